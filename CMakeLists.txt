@@ -1,0 +1,34 @@
+cmake_minimum_required(VERSION 3.21)
+project(flakecov VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Tells a flaky C or C++ test from a regression, with no rerun")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+option(BUILD_TESTING "Build the tests" ON)
+option(FLAKECOV_WERROR "Treat warnings as errors" OFF)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${FLAKECOV_WERROR}>:-Werror>)
+
+include(cmake/Targets.cmake)
+find_package(PkgConfig REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
+
+add_subdirectory(support)
+add_subdirectory(diffcov)
+add_subdirectory(runtime)
+add_subdirectory(analyzer)
+add_subdirectory(instrument)
+add_subdirectory(runner)
+add_subdirectory(cli)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

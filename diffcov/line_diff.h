@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+namespace flakecov {
+
+// Lines [base_start, base_start + base_count) became [head_start, head_start + head_count). Lines count from 1. Where a
+// count is 0, the start is the line that follows the gap.
+struct Hunk {
+  int base_start = 0;
+  int base_count = 0;
+  int head_start = 0;
+  int head_count = 0;
+};
+
+// In order, with no context lines. The bytes are treated as text whatever they hold.
+std::vector<Hunk> diff_lines(std::string_view base, std::string_view head);
+
+}  // namespace flakecov

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "analyzer/store.h"
+#include "runner/build/built_project.h"
+#include "runner/settings.h"
+
+namespace flakecov {
+
+// One build folder, held against other flakecov processes for as long as this object lives.
+class Workspace {
+ public:
+  Workspace(const Settings& settings, Store& store, Progress& progress);
+  ~Workspace();
+
+  // Picks the base, configures, and builds until every object fits the change.
+  BuiltProject build();
+
+  // What an earlier build() left, perhaps on another machine. Refuses it if the sources have changed since.
+  BuiltProject load();
+
+  // Call once the tests have run, with the absolute paths that they wrote. Returns the project as it now stands, since
+  // a test command of the user's may have built more of it.
+  BuiltProject after_tests(const std::vector<std::string>& written);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace flakecov

@@ -1,0 +1,69 @@
+// What a build hands to the tests: where the probes are, and every change that has none.
+#pragma once
+
+#include <map>
+
+#include "analyzer/model.h"
+#include "diffcov/repository.h"
+#include "instrument/records/findings.h"
+#include "support/process.h"
+
+namespace flakecov {
+
+// An executable or a shared library of this build.
+struct Module {
+  std::string path;  // a real path
+  std::string hash;
+  bool is_static = false;
+  std::vector<Change> changes;  // they reach every test that loads the module: start-up code, link inputs
+  std::vector<Doubt> doubts;    // likewise
+  std::vector<TestBinding> bindings;
+  std::vector<uint32_t> slots;  // of the probes that it holds
+};
+FLAKECOV_RECORD(Module, path, hash, is_static, changes, doubts, bindings, slots)
+
+// A file that differs from the base: one of the repository's, or one that the build made.
+struct ChangedInput {
+  std::string path;  // absolute, its folder a real path
+  FileStatus status = FileStatus::modified;
+  bool compiled = false;  // a source or header, whose effect on the programs the probes cover
+  Change change;
+};
+FLAKECOV_RECORD(ChangedInput, path, status, compiled, change)
+
+FLAKECOV_RECORD(FileDiff, file, patch)
+
+struct BuiltProject {
+  std::string system;     // "cmake", "meson" or "command"
+  std::string build_dir;  // the build system's own
+  std::string commit;
+  std::string branch;
+  bool dirty = false;
+  std::string configuration;
+  std::string options;
+  std::string base;  // empty if there is none; then there are no probes either
+  int base_distance = -1;
+  bool trust_base = false;
+  double seconds = 0;
+
+  uint32_t slot_count = 0;  // every probe's slot is below this
+  std::vector<Probe> probes;
+  std::vector<Module> modules;
+  std::vector<ChangedInput> inputs;
+  // Files and folders that cannot be compared with the base. The doubt reaches the tests that touch them.
+  std::map<std::string, Doubt> uncertain_inputs;
+  std::vector<Doubt> doubts;  // they reach every test
+  std::vector<FileDiff> diffs;
+  std::vector<std::string> notes;
+
+  std::string manifest;            // its key in the store, once stored
+  std::vector<std::string> blobs;  // the keys of the manifest and of all that it names
+
+  // For a test command of the user's, which may compile too. Not saved.
+  Environment test_environment;
+};
+FLAKECOV_RECORD(BuiltProject, system, build_dir, commit, branch, dirty, configuration, options, base, base_distance,
+                trust_base, seconds, slot_count, probes, modules, inputs, uncertain_inputs, doubts, diffs, notes,
+                manifest, blobs)
+
+}  // namespace flakecov

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace flakecov {
+
+using Words = std::vector<std::string>;
+
+// The pieces between separators. Empty pieces are dropped.
+Words split(std::string_view text, char separator);
+std::string join(const Words& words, std::string_view separator);
+std::string replace_all(std::string text, std::string_view from, std::string_view to);
+std::string_view trim(std::string_view text);
+inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+
+// A command line that a POSIX shell reads back as these words.
+std::string shell_join(const Words& words);
+
+}  // namespace flakecov

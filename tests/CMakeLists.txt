@@ -1,0 +1,21 @@
+find_package(GTest REQUIRED)
+
+# One program for each folder of unit/, linked with the library of the same name.
+file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)
+foreach(folder IN LISTS folders)
+  file(GLOB sources CONFIGURE_DEPENDS unit/${folder}/*.cpp)
+  add_executable(${folder}_test ${sources})
+  target_link_libraries(${folder}_test PRIVATE flakecov_${folder} GTest::gmock GTest::gtest_main)
+  target_compile_definitions(${folder}_test PRIVATE FLAKECOV_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+  add_test(NAME unit.${folder} COMMAND ${folder}_test)
+endforeach()
+
+# One test for each file of e2e/. They use the programs of this build as a user would.
+find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
+file(GLOB scripts CONFIGURE_DEPENDS e2e/test_*.py)
+foreach(script IN LISTS scripts)
+  get_filename_component(name ${script} NAME_WE)
+  string(REGEX REPLACE "^test_" "e2e." name ${name})
+  add_test(NAME ${name} COMMAND ${PYTEST} -q -rs -p no:cacheprovider ${script})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT FLAKECOV_PREFIX=${PROJECT_BINARY_DIR})
+endforeach()
