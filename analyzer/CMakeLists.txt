@@ -1,0 +1,2 @@
+flakecov_library(flakecov_analyzer)
+target_link_libraries(flakecov_analyzer PUBLIC flakecov_support fmt::fmt)
