@@ -9,6 +9,8 @@ namespace flakecov {
 
 enum class Granularity { hybrid, whole_class };
 
+enum class RetryStrategy { same_process, fresh_process, clean };
+
 // The command line and flakecov.toml, joined. Paths are absolute.
 struct Settings {
   fs::path root;        // of the repository
@@ -30,7 +32,20 @@ struct Settings {
   Words test_args;  // for ctest or meson test, such as filters
 
   std::optional<int> retries;
+  std::vector<std::pair<std::string, int>> retry_overrides;  // wildcard patterns for test names; the first match wins
+  std::vector<RetryStrategy> retry_strategies;               // one for each retry; the last one repeats
+  double retry_delay_seconds = 0;
+  bool retry_alone = false;   // without the tests that ran before it
+  std::string reset_command;  // a shell command, run before a `clean` retry
+
+  Words infrastructure_patterns;  // regular expressions, matched against each line of a failure's output
+  std::set<int> infrastructure_exit_codes;
+  std::string health_command;       // a shell command; if it fails after a test did, the environment is to blame
+  int mass_failure_count = 10;      // this many failures among the tests that no change reached (0: never) ...
+  double mass_failure_share = 0.5;  // ... and at least this share of them, are an infrastructure failure
+
   std::set<Verdict> allowed;
+  std::string target;  // the branch that the change is to be merged into; empty: found from CI variables or git
   bool report_only = false;
   bool isolate = false;
   int shard = 1;

@@ -24,10 +24,11 @@ struct SuiteTest {
 
 enum class Access {
   read,
-  look,   // stat, access and the like, whether or not the file is there
-  list,   // a folder's entries
-  write,  // also creating, renaming and removing
-  run,    // exec and dlopen, whether or not it worked; dlopen may give a bare name
+  look,     // stat, access and the like, whether or not the file is there
+  list,     // a folder's entries
+  write,    // also creating, renaming and removing
+  run,      // exec and dlopen, whether or not it worked; dlopen may give a bare name
+  replace,  // a write that discards the old contents (O_TRUNC, O_EXCL, the target of a rename)
 };
 
 struct FileAccess {
