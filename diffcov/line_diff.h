@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -16,5 +17,8 @@ struct Hunk {
 
 // In order, with no context lines. The bytes are treated as text whatever they hold.
 std::vector<Hunk> diff_lines(std::string_view base, std::string_view head);
+
+// The hunks of a unified diff, with three lines of context and no file header. Empty if nothing differs.
+std::string unified_diff(std::string_view base, std::string_view head);
 
 }  // namespace flakecov

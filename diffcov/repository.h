@@ -49,7 +49,8 @@ class Repository {
   bool is_shallow() const;
 
   // `commit` against the work tree: uncommitted and untracked files included, ignored ones not. Paths under `skipped`
-  // (absolute) are left out.
+  // (absolute) are left out. A file outside a sparse checkout counts as the index has it, so it can be listed as added
+  // or modified and yet not be on disk.
   ChangeSet changes_since(const std::string& commit, const std::vector<fs::path>& skipped) const;
 
   // The file as a checkout of `commit` would write it (line endings converted; the target for a link). Enters
