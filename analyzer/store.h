@@ -1,10 +1,12 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <set>
 
 #include "analyzer/model.h"
+#include "analyzer/store/result_summary.h"
 
 namespace flakecov {
 
@@ -22,15 +24,30 @@ struct Baseline {
   std::map<TestId, BaseResult> tests;
 };
 
-// The history of runs, in SQLite.
+// A run as the store lists it: its plain fields but `base` and `base_distance`, and none of its lists.
+struct StoredRun {
+  int64_t id = 0;
+  Run run;
+};
+
+// A test's move into or out of the gate.
+struct GateChange {
+  TestId test;
+  int64_t time = 0;
+  std::string state;
+  std::string reason;
+};
+
+// The history of runs, in SQLite. Several processes may use one at a time.
 class Store {
  public:
   // Creates the file if need be. Refuses one that is damaged, foreign or newer, and leaves it as it is.
   explicit Store(const fs::path& path);
   ~Store();
 
-  // All or nothing.
-  void record(const Run& run);
+  // All or nothing. False if a run with this uid is there already. Times are kept to the microsecond; `if_failed` and a
+  // plain pass's `rerun` are not kept.
+  bool record(const Run& run);
 
   // The commits that can serve as a base.
   std::set<std::string> base_commits(const std::string& configuration) const;
@@ -54,9 +71,27 @@ class Store {
   // The newest runs that have a test of this name, newest first, each holding only the tests of that name.
   std::vector<Run> runs_of(const std::string& name, int limit) const;
 
+  // Oldest first.
+  std::vector<StoredRun> runs() const;
+  // Every test that was ever recorded, by its number. It covers the runs that were listed before the call.
+  std::vector<TestId> tests() const;
+  RunSummary summary(const StoredRun& run) const;
+  // The whole run, or with only the results that `wanted` picks.
+  Run load(const StoredRun& run, const std::function<bool(const ResultSummary&)>& wanted = {}) const;
+
+  // Oldest first. A change that is there already is not added again.
+  std::vector<GateChange> gate_changes() const;
+  void record_gate_changes(const std::vector<GateChange>& changes);
+
+  // Removes these runs, with the blobs that only they need, and shrinks the file.
+  void remove(const std::vector<StoredRun>& runs);
+
  private:
   struct State;
   std::unique_ptr<State> state_;
 };
+
+// The keys of every blob that a run refers to.
+std::set<std::string> needed_blobs(const Run& run);
 
 }  // namespace flakecov
