@@ -1,0 +1,72 @@
+#include "runtime/trace_writer.h"
+
+static bool share_table(struct flakecov_header* trace, int descriptor, unsigned char* hits) {
+  const size_t offset = trace->size - FLAKECOV_SLOT_COUNT;
+  for (size_t slot = 0; slot < trace->slot_count; ++slot) {
+    if (hits[slot] != 0) __atomic_store_n((unsigned char*)trace + offset + slot, 1, __ATOMIC_RELAXED);
+  }
+  return guest_map(hits, FLAKECOV_SLOT_COUNT, MAP_SHARED | MAP_FIXED, descriptor, offset) != NULL;
+}
+
+static struct flakecov_header* map_trace(int descriptor, unsigned char* hits) {
+  struct flakecov_header header;
+  if (syscall(SYS_read, descriptor, &header, sizeof header) != sizeof header || header.magic != FLAKECOV_TRACE_MAGIC ||
+      header.slot_count > FLAKECOV_SLOT_COUNT || header.size <= FLAKECOV_SLOT_COUNT ||
+      (uint64_t)syscall(SYS_lseek, descriptor, 0L, SEEK_END) != header.size) {
+    return NULL;
+  }
+  struct flakecov_header* trace = guest_map(NULL, header.size, MAP_SHARED, descriptor, 0);
+  // Without this, the first fault reads ahead through the hole.
+  if (trace != NULL) syscall(SYS_madvise, trace, (size_t)header.size, MADV_RANDOM);
+  if (trace == NULL || (hits != NULL && header.slot_count > 0 && !share_table(trace, descriptor, hits))) {
+    const uint32_t loss = FLAKECOV_LOST_MAPPING;
+    syscall(SYS_lseek, descriptor, offsetof(struct flakecov_header, loss), SEEK_SET);
+    syscall(SYS_write, descriptor, &loss, sizeof loss);
+  }
+  return trace;
+}
+
+struct flakecov_header* __flakecov_open_trace(const char* path, unsigned char* hits) {
+  const int descriptor = guest_open(path, O_RDWR);
+  if (descriptor < 0) return NULL;
+  struct flakecov_header* trace = map_trace(descriptor, hits);
+  guest_close(descriptor);
+  return trace;
+}
+
+struct flakecov_record* __flakecov_begin_record(struct flakecov_header* trace, size_t size) {
+  // The test may have overwritten the header, which then no longer says what is safe to touch.
+  if (trace->magic != FLAKECOV_TRACE_MAGIC) return NULL;
+  const size_t words = (sizeof(struct flakecov_record) + size + 7) / 8;
+  const uint64_t offset = __atomic_fetch_add(&trace->cursor, words * 8, __ATOMIC_SEQ_CST);
+  if (offset > trace->size - FLAKECOV_SLOT_COUNT - words * 8) {
+    flakecov_note_loss(trace, FLAKECOV_LOST_LOG_FULL);
+    return NULL;
+  }
+  struct flakecov_record* record = (struct flakecov_record*)((char*)trace + offset);
+  record->words = (uint16_t)words;
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  return record;
+}
+
+void __flakecov_commit_record(struct flakecov_header* trace, struct flakecov_record* record,
+                              enum flakecov_record_kind kind) {
+  __atomic_store_n(&record->kind, (uint8_t)kind, __ATOMIC_RELEASE);
+  __atomic_fetch_add(&trace->records, 1, __ATOMIC_SEQ_CST);
+}
+
+struct flakecov_record* __flakecov_log_path(struct flakecov_header* trace, struct flakecov_record like,
+                                            const char* folder, const char* path) {
+  const size_t folder_length = guest_length(folder);
+  const size_t path_length = guest_length(path);
+  if (path_length >= guest_path_limit) return NULL;  // the kernel refuses such a path
+  struct flakecov_record* record = __flakecov_begin_record(trace, folder_length + path_length + 2);
+  if (record == NULL) return NULL;
+  record->detail = like.detail;
+  record->value = like.value;
+  char* end = guest_copy((char*)(record + 1), folder, folder_length);
+  if (folder_length > 1 && path_length > 0) *end++ = '/';
+  guest_copy(end, path, path_length);
+  __flakecov_commit_record(trace, record, like.kind);
+  return record;
+}

@@ -1,0 +1,99 @@
+// Turns a wrapped call's path into a record: absolute, and logged once in an interval.
+#include "runtime/watcher/watcher.h"
+
+static bool is_of_the_system(const char* path) {
+  if (guest_after(path, "/dev/")) return !guest_after(path, "/dev/shm/");
+  return guest_after(path, "/proc/") || guest_after(path, "/sys/");
+}
+
+// A build tool looks at every source to see what is out of date, which says nothing about the tests that it starts.
+static bool is_build_tool(void) {
+  const char* name = program_invocation_short_name;
+  return guest_equal(name, "make") || guest_equal(name, "gmake") || guest_equal(name, "ninja");
+}
+
+static uint64_t hash_more(uint64_t hash, const char* text) {
+  for (; *text != '\0'; ++text) hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
+  return (hash ^ (hash >> 29)) * UINT64_C(0xbf58476d1ce4e5b9);
+}
+
+// Forgetting is harmless, so this is a cache. Most processes touch few files, and get by on one page of it.
+static uint64_t* remembered(uint64_t hash) {
+  enum { few = 256, many = 1 << 17 };
+  static uint64_t hashes[many];
+  static unsigned lookups;
+  const bool is_busy = __atomic_load_n(&lookups, __ATOMIC_RELAXED) > 16 * few;
+  if (!is_busy) __atomic_fetch_add(&lookups, 1, __ATOMIC_RELAXED);
+  return &hashes[(hash >> 32) % (is_busy ? many : few)];
+}
+
+static struct flakecov_record* log_path(struct flakecov_header* trace, struct flakecov_record like, const char* folder,
+                                        const char* path) {
+  if (like.kind != FLAKECOV_RECORD_ACCESS) return __flakecov_log_path(trace, like, folder, path);
+  if (is_of_the_system(folder[0] != '\0' ? folder : path)) return NULL;
+  const uint64_t interval = __atomic_load_n(&trace->boundaries, __ATOMIC_SEQ_CST);
+  const uint64_t hash = hash_more(hash_more(hash_more((interval << 8 | like.detail) + 1, ""), folder), path);
+  uint64_t* place = remembered(hash);
+  if (__atomic_load_n(place, __ATOMIC_RELAXED) == hash) return NULL;
+  struct flakecov_record* record = __flakecov_log_path(trace, like, folder, path);
+  __atomic_store_n(place, hash, __ATOMIC_RELAXED);
+  return record;
+}
+
+// Not inlined, so that an absolute path needs no large buffer on what may be a small stack.
+__attribute__((noinline)) static struct flakecov_record* log_relative_path(struct flakecov_header* trace,
+                                                                           struct flakecov_record like, int base,
+                                                                           const char* path) {
+  char folder[guest_path_limit];
+  char link[32];
+  guest_append_number(guest_append(link, "/proc/self/fd/"), (unsigned)base);
+  if (base == AT_FDCWD ? guest_current_folder(folder) : guest_read_link(link, folder)) {
+    return folder[0] == '/' ? log_path(trace, like, folder, path) : NULL;
+  }
+  // A removed folder or a closed descriptor leads to no file.
+  const bool leads_somewhere = base == AT_FDCWD ? errno != ENOENT : syscall(SYS_fcntl, base, F_GETFD) >= 0;
+  if (leads_somewhere) flakecov_note_loss(trace, FLAKECOV_LOST_PATH);
+  return NULL;
+}
+
+struct flakecov_record* note_path(struct flakecov_record like, int base, const char* path) {
+  struct flakecov_header* trace = watched_trace();
+  if (trace == NULL || path == NULL || (path[0] == '\0' && base == AT_FDCWD)) return NULL;
+  const int saved_errno = errno;
+  struct flakecov_record* record =
+      path[0] == '/' ? log_path(trace, like, "", path) : log_relative_path(trace, like, base, path);
+  errno = saved_errno;
+  return record;
+}
+
+void note_access(enum flakecov_access access, int base, const char* path) {
+  if (access == FLAKECOV_LOOK && (path == NULL || path[0] == '\0' || is_build_tool())) return;
+  note_path((struct flakecov_record){.kind = FLAKECOV_RECORD_ACCESS, .detail = (uint8_t)access}, base, path);
+}
+
+// O_TMPFILE includes O_DIRECTORY, and makes a file that has no name.
+static bool opens_no_contents(int flags) { return (flags & (O_PATH | O_DIRECTORY)) != 0; }
+
+static bool opens_to_write(int flags) {
+  return !opens_no_contents(flags) && ((flags & O_ACCMODE) != O_RDONLY || (flags & (O_CREAT | O_TRUNC)) != 0);
+}
+
+const char* before_open(int base, const char* path, int flags) {
+  struct flakecov_header* trace = watched_trace();
+  if (trace == NULL || path == NULL) return path;
+  // Cutting the trace short would kill every process of the test with SIGBUS.
+  if (opens_to_write(flags) && guest_equal(path, watched_trace_path())) {
+    flakecov_note_loss(trace, FLAKECOV_LOST_OVERWRITTEN);
+    return "/dev/null";
+  }
+  if (opens_no_contents(flags)) {
+    note_access(FLAKECOV_LOOK, base, path);
+  } else if ((flags & O_ACCMODE) != O_WRONLY && (flags & (O_TRUNC | O_EXCL)) == 0) {
+    note_access(FLAKECOV_READ, base, path);
+  }
+  return path;
+}
+
+void after_open(int base, const char* path, int flags, bool opened) {
+  if (opens_to_write(flags)) note_change(base, path, opened);
+}

@@ -1,0 +1,151 @@
+// Wrappers for the calls that open, examine and change files.
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include "runtime/watcher/watcher.h"
+
+#define OPENS(type, name, parameters, arguments, base, flags, failure) \
+  WRAPPER(type, name, parameters) {                                    \
+    path = before_open(base, path, flags);                             \
+    type result = NEXT(name) arguments;                                \
+    after_open(base, path, flags, result != failure);                  \
+    return result;                                                     \
+  }
+
+#define OPENS_WITH_MODE(name, parameters, arguments, base)                           \
+  WRAPPER(int, name, parameters) {                                                   \
+    va_list rest;                                                                    \
+    va_start(rest, flags);                                                           \
+    const bool creates = (flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE; \
+    const mode_t mode = creates ? va_arg(rest, mode_t) : 0;                          \
+    va_end(rest);                                                                    \
+    path = before_open(base, path, flags);                                           \
+    const int result = NEXT(name) arguments;                                         \
+    after_open(base, path, flags, result >= 0);                                      \
+    return result;                                                                   \
+  }
+
+#define LOOKS(type, name, parameters, arguments, base) \
+  WRAPPER(type, name, parameters) {                    \
+    note_access(FLAKECOV_LOOK, base, path);            \
+    return NEXT(name) arguments;                       \
+  }
+
+#define CHANGES(type, name, parameters, arguments, base, failure) \
+  WRAPPER(type, name, parameters) {                               \
+    type result = NEXT(name) arguments;                           \
+    note_change(base, path, result != failure);                   \
+    return result;                                                \
+  }
+
+// What was at `from` can afterwards be read at `to`.
+#define LINKS(name, parameters, arguments, from_base, to_base, moves) \
+  WRAPPER(int, name, parameters) {                                    \
+    note_access(FLAKECOV_READ, from_base, from);                      \
+    const int result = NEXT(name) arguments;                          \
+    if (moves) note_change(from_base, from, result == 0);             \
+    note_change(to_base, to, result == 0);                            \
+    return result;                                                    \
+  }
+
+static int flags_of(const char* mode) {
+  const int access = guest_holds(mode, '+') ? O_RDWR : mode[0] == 'r' ? O_RDONLY : O_WRONLY;
+  return access | (mode[0] == 'w' ? O_TRUNC : 0);
+}
+
+// Each of these also has a form for large files, with 64 in its name.
+#define IN_BOTH_SIZES(bits, offset_type)                                                                              \
+  OPENS_WITH_MODE(open##bits, (const char* path, int flags, ...), (path, flags, mode), AT_FDCWD)                      \
+  OPENS_WITH_MODE(openat##bits, (int base, const char* path, int flags, ...), (base, path, flags, mode), base)        \
+  OPENS(int, __open##bits##_2, (const char* path, int flags), (path, flags), AT_FDCWD, flags, -1)                     \
+  OPENS(int, __openat##bits##_2, (int base, const char* path, int flags), (base, path, flags), base, flags, -1)       \
+  OPENS(int, creat##bits, (const char* path, mode_t mode), (path, mode), AT_FDCWD, O_WRONLY | O_TRUNC, -1)            \
+  OPENS(int, truncate##bits, (const char* path, offset_type size), (path, size), AT_FDCWD,                            \
+        size == 0 ? O_WRONLY : O_RDWR, -1)                                                                            \
+  OPENS(void*, fopen##bits, (const char* path, const char* mode), (path, mode), AT_FDCWD, flags_of(mode), NULL)       \
+  OPENS(void*, freopen##bits, (const char* path, const char* mode, void* file), (path, mode, file), AT_FDCWD,         \
+        flags_of(mode), NULL)                                                                                         \
+  LOOKS(int, stat##bits, (const char* path, void* status), (path, status), AT_FDCWD)                                  \
+  LOOKS(int, lstat##bits, (const char* path, void* status), (path, status), AT_FDCWD)                                 \
+  LOOKS(int, fstatat##bits, (int base, const char* path, void* status, int flags), (base, path, status, flags), base) \
+  CHANGES(int, mkstemp##bits, (char* path), (path), AT_FDCWD, -1)                                                     \
+  CHANGES(int, mkostemp##bits, (char* path, int flags), (path, flags), AT_FDCWD, -1)                                  \
+  CHANGES(int, mkstemps##bits, (char* path, int suffix), (path, suffix), AT_FDCWD, -1)                                \
+  CHANGES(int, mkostemps##bits, (char* path, int suffix, int flags), (path, suffix, flags), AT_FDCWD, -1)
+
+IN_BOTH_SIZES(, off_t)
+IN_BOTH_SIZES(64, off64_t)
+
+LOOKS(int, statx, (int base, const char* path, int flags, unsigned mask, void* status),
+      (base, path, flags, mask, status), base)
+LOOKS(int, access, (const char* path, int mode), (path, mode), AT_FDCWD)
+LOOKS(int, eaccess, (const char* path, int mode), (path, mode), AT_FDCWD)
+LOOKS(int, euidaccess, (const char* path, int mode), (path, mode), AT_FDCWD)
+LOOKS(int, faccessat, (int base, const char* path, int mode, int flags), (base, path, mode, flags), base)
+LOOKS(int, chdir, (const char* path), (path), AT_FDCWD)
+LOOKS(ssize_t, readlink, (const char* path, char* target, size_t size), (path, target, size), AT_FDCWD)
+LOOKS(ssize_t, readlinkat, (int base, const char* path, char* target, size_t size), (base, path, target, size), base)
+LOOKS(ssize_t, __readlink_chk, (const char* path, char* target, size_t size, size_t room), (path, target, size, room),
+      AT_FDCWD)
+LOOKS(ssize_t, __readlinkat_chk, (int base, const char* path, char* target, size_t size, size_t room),
+      (base, path, target, size, room), base)
+LOOKS(char*, realpath, (const char* path, char* resolved), (path, resolved), AT_FDCWD)
+LOOKS(char*, __realpath_chk, (const char* path, char* resolved, size_t room), (path, resolved, room), AT_FDCWD)
+LOOKS(char*, canonicalize_file_name, (const char* path), (path), AT_FDCWD)
+
+CHANGES(int, mkdir, (const char* path, mode_t mode), (path, mode), AT_FDCWD, -1)
+CHANGES(int, mkdirat, (int base, const char* path, mode_t mode), (base, path, mode), base, -1)
+CHANGES(char*, mkdtemp, (char* path), (path), AT_FDCWD, NULL)
+CHANGES(int, mkfifo, (const char* path, mode_t mode), (path, mode), AT_FDCWD, -1)
+CHANGES(int, rmdir, (const char* path), (path), AT_FDCWD, -1)
+CHANGES(int, remove, (const char* path), (path), AT_FDCWD, -1)
+CHANGES(int, unlink, (const char* path), (path), AT_FDCWD, -1)
+CHANGES(int, unlinkat, (int base, const char* path, int flags), (base, path, flags), base, -1)
+
+LINKS(link, (const char* from, const char* to), (from, to), AT_FDCWD, AT_FDCWD, false)
+LINKS(linkat, (int from_base, const char* from, int to_base, const char* to, int flags),
+      (from_base, from, to_base, to, flags), from_base, to_base, false)
+LINKS(rename, (const char* from, const char* to), (from, to), AT_FDCWD, AT_FDCWD, true)
+LINKS(renameat, (int from_base, const char* from, int to_base, const char* to), (from_base, from, to_base, to),
+      from_base, to_base, true)
+LINKS(renameat2, (int from_base, const char* from, int to_base, const char* to, unsigned flags),
+      (from_base, from, to_base, to, flags), from_base, to_base, true)
+
+// A relative target starts from the link's own folder.
+static int note_symlink(const char* target, int base, const char* link, int result) {
+  if (result == 0) {
+    size_t folder_length = target[0] == '/' ? 0 : guest_length(link);
+    while (folder_length > 0 && link[folder_length - 1] != '/') --folder_length;
+    char path[folder_length + guest_length(target) + 1];
+    guest_append(guest_copy(path, link, folder_length), target);
+    note_access(FLAKECOV_READ, base, path);
+  }
+  note_change(base, link, result == 0);
+  return result;
+}
+
+WRAPPER(int, symlink, (const char* target, const char* link)) {
+  return note_symlink(target, AT_FDCWD, link, NEXT(symlink)(target, link));
+}
+
+WRAPPER(int, symlinkat, (const char* target, int base, const char* link)) {
+  return note_symlink(target, base, link, NEXT(symlinkat)(target, base, link));
+}
+
+// Programs built for glibc before 2.33 call these in place of stat. dlsym no longer finds them.
+#ifdef SYS_newfstatat
+#define OLD_STAT(name, parameters, base, flags)                     \
+  REPLACEMENT(int, name, parameters) {                              \
+    (void)version;                                                  \
+    note_access(FLAKECOV_LOOK, base, path);                         \
+    return (int)syscall(SYS_newfstatat, base, path, status, flags); \
+  }
+#define OLD_STATS(bits)                                                                                  \
+  OLD_STAT(__xstat##bits, (int version, const char* path, void* status), AT_FDCWD, 0)                    \
+  OLD_STAT(__lxstat##bits, (int version, const char* path, void* status), AT_FDCWD, AT_SYMLINK_NOFOLLOW) \
+  OLD_STAT(__fxstatat##bits, (int version, int base, const char* path, void* status, int flags), base, flags)
+OLD_STATS()
+OLD_STATS(64)
+#endif
+// NOLINTEND(bugprone-macro-parentheses)
