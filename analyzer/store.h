@@ -65,8 +65,9 @@ class Store {
   // Whether a failure of this test with the same message (numbers and addresses aside) was `flaky` or `flaky-on-retry`.
   bool was_proven_flaky(const TestId& test, const std::string& message) const;
 
-  // Seconds per test, from recent runs.
-  std::map<TestId, double> durations() const;
+  // Seconds per test, from recent runs. The shards of `sharded_commit` are left out, so that all of them get one
+  // answer.
+  std::map<TestId, double> durations(const std::string& sharded_commit = {}) const;
 
   // The newest runs that have a test of this name, newest first, each holding only the tests of that name.
   std::vector<Run> runs_of(const std::string& name, int limit) const;

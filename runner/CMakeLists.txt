@@ -1,0 +1,3 @@
+pkg_check_modules(LIBMD REQUIRED IMPORTED_TARGET libmd)
+flakecov_library(flakecov_runner)
+target_link_libraries(flakecov_runner PUBLIC flakecov_analyzer flakecov_diffcov PRIVATE PkgConfig::LIBMD)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -8,7 +9,7 @@ namespace flakecov {
 // Whether a variable or macro with this name is likely to hold a secret.
 bool looks_secret(std::string_view name);
 
-// Replaces the values of this process's secret-looking environment variables.
-std::string mask_secrets(std::string text);
+// Replaces the values of the secret-looking ones among this process's environment variables and `more_variables`.
+std::string mask_secrets(std::string text, const std::map<std::string, std::string>& more_variables = {});
 
 }  // namespace flakecov

@@ -176,10 +176,11 @@ bool Store::was_proven_flaky(const TestId& test, const std::string& message) con
       .next();
 }
 
-std::map<TestId, double> Store::durations() const {
+std::map<TestId, double> Store::durations(const std::string& sharded_commit) const {
   // Enough to take in every shard of a widely spread run.
-  Query rows(state_->database, select_runs + "ORDER BY started DESC, id DESC LIMIT 100");
-  const std::vector<StoredRun> recent = read_runs(rows);
+  Query rows(state_->database,
+             select_runs + "WHERE shard_count = 1 OR commit_id != ? ORDER BY started DESC, id DESC LIMIT 100");
+  const std::vector<StoredRun> recent = read_runs(rows.with(sharded_commit));
   state_->read_new_tests();
   constexpr int samples_wanted = 5;
   std::vector<std::pair<double, int>> totals(state_->tests.size());

@@ -1,0 +1,70 @@
+#include "runner/judge/explanation.h"
+
+#include <algorithm>
+
+#include "runner/judge/test_output.h"
+
+namespace flakecov {
+namespace {
+
+bool has_failed_case(const FrameworkProcess& process) {
+  return std::ranges::any_of(process.cases, is_failure, &CaseRun::outcome);
+}
+
+bool died_in_a_case(const FrameworkProcess& process) {
+  const auto has_run = [](const CaseRun& test) { return test.outcome != Outcome::not_run; };
+  const auto last = std::find_if(process.cases.rbegin(), process.cases.rend(), has_run);
+  return !process.finished && last != process.cases.rend() &&
+         (last->outcome == Outcome::crashed || last->outcome == Outcome::timed_out);
+}
+
+// Where a failure leaves no mark but the exit status, which a failed case has spoilt already.
+Reach reach_outside_cases(const Trace& trace, const Scan& scan) {
+  const auto root = std::ranges::find_if(trace.processes, &FrameworkProcess::is_root);
+  if (root != trace.processes.end()) return root->finished ? scan.over({root->span.end, SIZE_MAX}) : Reach();
+  std::vector<bool> is_inside(scan.intervals.size());
+  for (const FrameworkProcess& process : trace.processes) {
+    for (const CaseRun& test : process.cases) {
+      // A script goes on after a crash, within the span of the case that never finished.
+      if (test.outcome == Outcome::crashed) continue;
+      for (size_t i = test.span.first; i < std::min(test.span.end, is_inside.size()); ++i) is_inside[i] = true;
+    }
+  }
+  Reach reach;
+  for (size_t i = 0; i < is_inside.size(); ++i) {
+    if (!is_inside[i]) reach.add(scan.intervals[i]);
+  }
+  return reach;
+}
+
+}  // namespace
+
+bool left_early_unnoticed(const Execution& execution) {
+  const auto& properties = execution.test.properties;
+  return execution.outcome == Outcome::passed && execution.exit_code == 0 && execution.signal == 0 &&
+         !properties.contains("WILL_FAIL") && !properties.contains("PASS_REGULAR_EXPRESSION") &&
+         std::ranges::any_of(execution.trace.processes,
+                             [](const FrameworkProcess& process) { return process.is_root && !process.finished; });
+}
+
+bool overrules_cases(const Execution& execution) {
+  return (execution.outcome == Outcome::passed || execution.outcome == Outcome::skipped) &&
+         !left_early_unnoticed(execution);
+}
+
+bool cases_explain(const Execution& execution, const Scan& scan) {
+  const auto& processes = execution.trace.processes;
+  const auto is_accounted_for = [](const FrameworkProcess& process) {
+    return !process.failed_outside_cases && (process.finished || died_in_a_case(process));
+  };
+  // A process that a case started, such as a death test's, is that case's affair.
+  const auto root = std::ranges::find_if(processes, &FrameworkProcess::is_root);
+  const auto first = root == processes.end() ? processes.begin() : root;
+  const auto end = root == processes.end() ? processes.end() : root + 1;
+  if (!std::all_of(first, end, is_accounted_for) || !reach_outside_cases(execution.trace, scan).empty()) return false;
+  if (std::any_of(first, end, died_in_a_case)) return true;
+  return execution.failed_by_exit_code && std::any_of(first, end, has_failed_case) &&
+         !has_fatal_sanitizer_report(execution.output);
+}
+
+}  // namespace flakecov

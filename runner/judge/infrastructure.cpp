@@ -1,0 +1,92 @@
+#include "runner/judge/infrastructure.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+
+#include "runner/judge/test_output.h"
+#include "support/error.h"
+#include "support/process.h"
+#include "support/secrets.h"
+
+namespace flakecov {
+namespace {
+
+struct InfrastructureSignature {
+  std::string_view text;
+  std::string_view cause;
+  bool is_exhaustion;
+};
+
+// As the C library, curl and the Java and Python run times word them.
+constexpr auto infrastructure_signatures = std::to_array<InfrastructureSignature>({
+    {"Temporary failure in name resolution", "a name lookup failed", false},
+    {"Name or service not known", "a name lookup failed", false},
+    {"Could not resolve host", "a name lookup failed", false},
+    {"Network is unreachable", "the network is unreachable", false},
+    {"No route to host", "the network is unreachable", false},
+    {"Stale file handle", "a network file system failed", false},
+    {"No space left on device", "the disk is full", true},
+    {"Disk quota exceeded", "the disk is full", true},
+    {"Too many open files", "file descriptors ran out", true},
+    {"Cannot allocate memory", "memory ran out", true},
+});
+
+}  // namespace
+
+InfrastructureSigns::Pattern::Pattern(const std::string& source) : text(source) {
+  const std::string posix = replace_all(source, "\\d", "[0-9]");
+  if (const int failure = regcomp(&compiled, posix.c_str(), REG_EXTENDED | REG_NOSUB | REG_NEWLINE); failure != 0) {
+    std::array<char, 200> why{};
+    regerror(failure, &compiled, why.data(), why.size());
+    throw Error(
+        fmt::format("the infrastructure pattern '{}' is no extended regular expression: {}", source, why.data()));
+  }
+}
+
+InfrastructureSigns::InfrastructureSigns(const Settings& settings) : settings_(settings) {
+  for (const std::string& source : settings.infrastructure_patterns) patterns_.emplace_back(source);
+}
+
+Symptom InfrastructureSigns::find(const std::string& text, const Execution& execution, Outcome outcome) const {
+  // A case that failed by itself, before its process ended, has no part in how it ended.
+  const bool shares_the_end = outcome == execution.outcome || outcome == Outcome::crashed;
+  if (shares_the_end && execution.signal == 0 && settings_.infrastructure_exit_codes.contains(execution.exit_code)) {
+    return {fmt::format("exit status {} is listed as the environment's", execution.exit_code)};
+  }
+  if (outcome == Outcome::crashed && (execution.signal == SIGKILL || execution.signal == SIGTERM)) {
+    return {fmt::format("it was killed by {}", execution.signal == SIGKILL ? "SIGKILL" : "SIGTERM"), true};
+  }
+  std::string lines = text;
+  std::ranges::replace(lines, '\0', '\n');
+  for (const Pattern& pattern : patterns_) {
+    if (regexec(&pattern.compiled, lines.c_str(), 0, nullptr, 0) == 0) {
+      return {fmt::format("its output matches '{}'", pattern.text)};
+    }
+  }
+  for (const InfrastructureSignature& signature : infrastructure_signatures) {
+    if (contains(text, signature.text)) {
+      return {fmt::format("{} (\"{}\")", signature.cause, signature.text), signature.is_exhaustion};
+    }
+  }
+  return {};
+}
+
+std::string InfrastructureSigns::check_health() const {
+  if (settings_.health_command.empty()) return {};
+  const ProcessResult health =
+      run_process({{"sh", "-c", settings_.health_command}, settings_.root}, {.output_limit = 4096});
+  if (health.ok() || pending_interrupt() != 0) return {};
+  const std::string_view last = last_line(health.output);
+  return mask_secrets(
+      fmt::format("the health command exited with {}{}{}", health.exit_code, last.empty() ? "" : ": ", last));
+}
+
+bool InfrastructureSigns::is_mass_failure(size_t failed, size_t unreached_tests) const {
+  return settings_.mass_failure_count > 0 && failed >= static_cast<size_t>(settings_.mass_failure_count) &&
+         static_cast<double>(failed) >= settings_.mass_failure_share * static_cast<double>(unreached_tests);
+}
+
+}  // namespace flakecov

@@ -1,0 +1,63 @@
+// Which changed files an access to a path depends on.
+#pragma once
+
+#include <functional>
+#include <set>
+#include <unordered_map>
+
+#include "runner/build/built_project.h"
+#include "runner/judge/reach.h"
+#include "runner/suite/execution.h"
+
+namespace flakecov {
+
+struct ResolvedPath {
+  std::string real;  // empty for devices and the kernel's files, which no change can touch
+  Reach on_the_way;  // changed links that lead to it, and uncertain folders that hold it
+};
+
+class InputMap {
+ public:
+  // Whether git tracks this absolute path, which lies in the repository and outside the build folder.
+  using IsTracked = std::function<bool(const fs::path&)>;
+
+  InputMap(const BuiltProject& project, fs::path root, IsTracked is_tracked, Catalog& catalog);
+
+  // Follows an absolute path as the kernel does, one component at a time. The reference stays valid.
+  const ResolvedPath& resolve(const std::string& path) { return resolve(path, 0); }
+
+  Reach reach_of(Access access, const ResolvedPath& path);
+  // For a library that the loader looks for in folders that the trace does not show.
+  Reach reach_of_bare_name(const std::string& name);
+
+ private:
+  // The added and deleted inputs below a folder.
+  struct Folder {
+    Reach below;
+    Reach entries;  // those directly in it
+    std::set<std::string> subfolders;
+    bool holds_added = false;
+    bool holds_deleted = false;
+    std::optional<bool> is_added_or_deleted;
+  };
+
+  const ResolvedPath& resolve(const std::string& path, int links);
+  ResolvedPath step(const ResolvedPath& folder, const std::string& name, int links);
+  void add_input(const std::string& real, Reach& reach);
+  Reach folder_change(const std::string& real);
+  bool holds_file_of_the_base(const fs::path& folder) const;
+
+  const BuiltProject& project_;
+  fs::path root_;
+  fs::path build_dir_;
+  IsTracked is_tracked_;
+  Catalog& catalog_;
+  std::unordered_map<std::string, std::vector<const ChangedInput*>> inputs_;
+  std::unordered_map<std::string, Folder> folders_;
+  std::unordered_map<std::string, ResolvedPath> resolved_;
+};
+
+// "/a" for "/a/b", and "/" for "/a" and for "/".
+std::string parent_of(const std::string& absolute);
+
+}  // namespace flakecov

@@ -1,0 +1,163 @@
+#include "runner/judge/judge_suite.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+#include "runner/judge/launcher.h"
+#include "runner/judge/results.h"
+#include "runner/judge/retry_policy.h"
+#include "runner/judge/shards.h"
+#include "runner/judge/target_branch.h"
+#include "support/secrets.h"
+
+namespace flakecov {
+namespace {
+
+using RunClock = std::chrono::steady_clock;
+
+void wait_before_retry(double seconds) {
+  const auto end = RunClock::now() + std::chrono::duration<double>(seconds);
+  while (RunClock::now() < end && pending_interrupt() == 0) std::this_thread::sleep_for(std::chrono::milliseconds(10));
+}
+
+std::vector<Trial> run_retries(const Settings& settings, const BuiltProject& project, Suite& suite,
+                               const RetryPlan& plan, RetryStrategy strategy, Progress& progress) {
+  progress.stage(
+      fmt::format("Retrying {} test{} ({})", plan.tests.size(), plan.tests.size() == 1 ? "" : "s", name_of(strategy)));
+  wait_before_retry(settings.retry_delay_seconds);
+  if (strategy != RetryStrategy::clean) return run_round(suite, project, plan.selections, {.serial = plan.needs_order});
+  if (!settings.reset_command.empty()) {
+    const ProcessResult reset =
+        run_process({{"sh", "-c", settings.reset_command}, settings.root}, {.output_limit = 4096});
+    if (!reset.ok())
+      progress.note(fmt::format("The reset command exited with {}: {}", reset.exit_code, trim(reset.output)));
+  }
+  const TemporaryFolder folder;
+  Conditions conditions{.serial = true};
+  for (const char* name : {"TMPDIR", "TMP", "TEMP"}) conditions.environment[name] = folder.path().string();
+  conditions.environment["TEST_TMPDIR"] = folder.path().string() + "/";  // older GoogleTest adds no slash
+  return run_round(suite, project, plan.selections, conditions);
+}
+
+int status_of_runner(const BuiltProject& project, const std::vector<Trial>& trials) {
+  for (const Trial& trial : trials) {
+    const Execution& execution = trial.execution;
+    if (execution.outcome == Outcome::passed || execution.outcome == Outcome::skipped) continue;
+    if (project.system == "cmake") return 8;
+    if (project.system == "meson") return 1;
+    return execution.signal != 0 ? 128 + execution.signal : std::max(execution.exit_code, 1);
+  }
+  return 0;
+}
+
+// Programs that started their framework, and found no case to run.
+bool ran_nothing(const std::vector<Trial>& trials) {
+  return std::ranges::all_of(trials, [](const Trial& trial) {
+    const auto& processes = trial.execution.trace.processes;
+    return trial.execution.outcome == Outcome::passed && processes.size() == 1 && processes[0].is_root &&
+           processes[0].finished && processes[0].cases.empty();
+  });
+}
+
+Run describe_run(const Settings& settings, const BuiltProject& project) {
+  Run run{.build_seconds = project.seconds,
+          .commit = project.commit,
+          .branch = project.branch,
+          .dirty = project.dirty,
+          .complete = pending_interrupt() == 0,
+          .configuration = project.configuration,
+          .options = project.options,
+          .base = project.base,
+          .base_distance = project.base_distance,
+          .shard = settings.shard,
+          .shard_count = settings.shard_count,
+          .manifest = project.manifest,
+          .blobs = project.blobs};
+  for (const FileDiff& diff : project.diffs) run.diffs.push_back({diff.file, mask_secrets(diff.patch)});
+  for (const std::string& note : project.notes) run.notes.push_back(mask_secrets(note));
+  if (!run.complete) run.notes.emplace_back("The run was interrupted.");
+  return run;
+}
+
+void apply_allowances(const Settings& settings, const BuiltProject& project, const Repository& repository,
+                      const Store& store, Run& run) {
+  std::optional<TargetBranch> target;
+  for (TestResult& test : run.tests) {
+    if (!test.blocking || !settings.allowed.contains(*test.verdict)) continue;
+    if (test.verdict == Verdict::still_failing && !target) target.emplace(settings, project, repository, store);
+    const std::string objection = test.verdict == Verdict::still_failing ? target->objection(test.id) : "";
+    test.blocking = !objection.empty();
+    test.notes.push_back(test.blocking ? fmt::format("--allow still-failing does not excuse it: {}.", objection)
+                                       : fmt::format("It does not block, by --allow {}.", name_of(*test.verdict)));
+  }
+}
+
+ExitStatus status_of_run(const Run& run) {
+  ExitStatus status = ExitStatus::ok;
+  for (const TestResult& test : run.tests) {
+    if (test.blocking && test.verdict != Verdict::infrastructure) return ExitStatus::blocked;
+    if (test.blocking) status = ExitStatus::infrastructure;
+  }
+  return status;
+}
+
+}  // namespace
+
+JudgedRun judge_suite(const Settings& settings, const BuiltProject& built, Suite& suite, Store& store,
+                      Progress& progress, const AfterTests& after_tests) {
+  const int64_t started = std::chrono::system_clock::to_time_t(std::chrono::system_clock::now());
+  const auto start = RunClock::now();
+  const InfrastructureSigns signs(settings);
+  const Repository repository(settings.root);
+  const std::vector<SuiteTest> listed = suite.list();
+  if (listed.empty()) throw Error("no tests were found; check that the project enables them, and any filter given");
+  std::vector<Selection> selections = select_tests(suite, listed, settings.isolate);
+  if (settings.shard_count > 1) {
+    selections =
+        selections_of_shard(selections, listed, store.durations(built.commit), {settings.shard, settings.shard_count});
+  }
+  progress.stage("Testing");
+  defer_interrupts();
+  std::vector<Trial> trials = run_round(suite, built, std::move(selections), {});
+  if (settings.shard_count == 1 && ran_nothing(trials)) throw Error("no tests were found: the programs ran no case");
+  JudgedRun judged{.runner_status = status_of_runner(built, trials)};
+  const BuiltProject project = after_tests(files_written_by(trials));
+
+  Observer observer(settings, project, store, listed, [&](const fs::path& path) {
+    return repository.is_tracked(path.lexically_relative(settings.root).string());
+  });
+  Ledger ledger(observer, signs);
+  ledger.enter(observer.observe(std::move(trials)));
+  RetryPolicy policy(settings, project, store, observer, ledger);
+  for (size_t round = 0; pending_interrupt() == 0; ++round) {
+    const RetryStrategy strategy = policy.strategy(round);
+    const RetryPlan plan = policy.next_plan(listed, strategy);
+    if (plan.tests.empty()) break;
+    trials = run_retries(settings, project, suite, plan, strategy, progress);
+    after_tests(files_written_by(trials));
+    ledger.enter(observer.observe(std::move(trials)), plan.tests, name_of(strategy));
+  }
+
+  Run& run = judged.run = describe_run(settings, project);
+  run.started = started;
+  run.tests = results_of(ledger, observer, suite, policy.flakes_that_tested_nothing());
+  list_changes(project, ledger, observer.catalog(), run);
+  list_lost_tests(ledger, observer, listed, run);
+  if (run.shard_count > 1 && !run.untested_changes.empty()) {
+    run.notes.emplace_back("Other shards may have run the changes that no test of this one did.");
+  }
+  apply_allowances(settings, project, repository, store, run);
+  judged.status = status_of_run(run);
+  Schedule schedule = observer.schedule();
+  schedule.is_whole = run.complete;
+  run.schedule = store.put_blob(encode(schedule));
+  run.blobs.push_back(run.schedule);
+  run.test_seconds = std::chrono::duration<double>(RunClock::now() - start).count();
+  store.record(run);
+  return judged;
+}
+
+}  // namespace flakecov

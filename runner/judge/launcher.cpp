@@ -1,0 +1,105 @@
+#include "runner/judge/launcher.h"
+
+#include <algorithm>
+
+#include "runner/judge/explanation.h"
+#include "runner/judge/input_watch.h"
+#include "runner/judge/schedule.h"
+
+namespace flakecov {
+namespace {
+
+// Empty unless the process got somewhere, so that a program that always dies at once is not started for ever.
+std::optional<Selection> cases_left_over(const Trial& trial) {
+  const Execution& execution = trial.execution;
+  const auto& processes = execution.trace.processes;
+  const auto root = std::ranges::find_if(processes, &FrameworkProcess::is_root);
+  if (root == processes.end() || root->finished || overrules_cases(execution)) return std::nullopt;
+  std::set<std::string> seen;
+  for (const CaseRun& test : root->cases) {
+    if (test.outcome != Outcome::not_run && test.outcome != Outcome::skipped) seen.insert(test.name);
+  }
+  if (seen.empty()) return std::nullopt;
+  Selection rest{.test = execution.test.name, .framework = root->framework};
+  for (const CaseRun& test : root->cases) {
+    if (test.outcome == Outcome::not_run && seen.insert(test.name).second) rest.cases.push_back(test.name);
+  }
+  // A harness that cannot pick cases has just run the same ones again.
+  const size_t asked = trial.selection.cases.size();
+  if (rest.cases.empty() || (asked > 0 && root->cases.size() > asked * trial.selection.repeats)) return std::nullopt;
+  return rest;
+}
+
+// The signal that stops us also reaches the running tests, and says nothing about them.
+void forgive_interruption(Execution& execution) {
+  if (execution.outcome != Outcome::not_run && execution.signal != pending_interrupt()) return;
+  execution.outcome = Outcome::not_run;
+  execution.detail = "the run was interrupted";
+  for (FrameworkProcess& process : execution.trace.processes) {
+    for (CaseRun& test : process.cases) {
+      if (test.outcome == Outcome::crashed) test.outcome = Outcome::not_run;
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Selection> select_tests(Suite& suite, const std::vector<SuiteTest>& tests, bool isolate) {
+  std::vector<Selection> selections;
+  for (const SuiteTest& test : tests) {
+    // Such a property judges the program's whole output or status, which one case alone does not give.
+    const bool stays_whole =
+        test.properties.contains("WILL_FAIL") || test.properties.contains("PASS_REGULAR_EXPRESSION");
+    const bool may_split = isolate && !test.disabled && !stays_whole && !discovered_case(test);
+    const std::optional<Selection> all = may_split ? suite.list_cases(test) : std::nullopt;
+    if (!all || all->cases.size() < 2) {
+      selections.push_back({.test = test.name});
+      continue;
+    }
+    for (const std::string& name : all->cases) selections.push_back({test.name, all->framework, {name}});
+  }
+  return selections;
+}
+
+std::vector<Trial> run_round(Suite& suite, const BuiltProject& project, std::vector<Selection> selections,
+                             const Conditions& conditions) {
+  // Where many cases crash, one start of the runner for each would take too long: the rest then run apart.
+  constexpr int starts_before_isolating = 10;
+  InputWatch watch(project);
+  std::vector<Trial> trials;
+  for (int start = 1; !selections.empty(); ++start) {
+    std::vector<Execution> executions = suite.run(selections, conditions);
+    std::vector<Selection> left_over;
+    for (size_t i = 0; i < executions.size(); ++i) {
+      const Selection selection = i < selections.size() ? selections[i] : Selection{.test = executions[i].test.name};
+      Trial& trial = trials.emplace_back(Trial{selection, std::move(executions[i])});
+      if (pending_interrupt() != 0) forgive_interruption(trial.execution);
+      const auto rest = pending_interrupt() == 0 && i < selections.size() ? cases_left_over(trial) : std::nullopt;
+      if (rest && start < starts_before_isolating) {
+        left_over.push_back(*rest);
+      } else if (rest) {
+        for (const std::string& name : rest->cases) left_over.push_back({rest->test, rest->framework, {name}});
+      }
+    }
+    selections = std::move(left_over);
+  }
+  const auto unopened = std::make_shared<const std::set<std::string>>(watch.unopened());
+  for (Trial& trial : trials) trial.unopened = unopened;
+  return trials;
+}
+
+std::set<std::string> files_written_by(const std::vector<Trial>& trials) {
+  std::set<std::string_view> spellings;
+  for (const Trial& trial : trials) {
+    for (const Interval& interval : trial.execution.trace.intervals) {
+      for (const auto& [access, path] : interval.files) {
+        if (access == Access::write || access == Access::replace) spellings.insert(path);
+      }
+    }
+  }
+  std::set<std::string> paths;
+  for (const std::string_view spelling : spellings) paths.insert(real_path(spelling).string());
+  return paths;
+}
+
+}  // namespace flakecov

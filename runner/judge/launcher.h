@@ -1,0 +1,18 @@
+// Runs rounds of tests.
+#pragma once
+
+#include "runner/judge/scan.h"
+
+namespace flakecov {
+
+// Every test whole or, with `isolate`, every case of a framework's program by itself.
+std::vector<Selection> select_tests(Suite& suite, const std::vector<SuiteTest>& tests, bool isolate);
+
+// Runs the selections, and then the cases that a crash or a timeout kept from starting.
+std::vector<Trial> run_round(Suite& suite, const BuiltProject& project, std::vector<Selection> selections,
+                             const Conditions& conditions);
+
+// Real paths.
+std::set<std::string> files_written_by(const std::vector<Trial>& trials);
+
+}  // namespace flakecov

@@ -1,0 +1,222 @@
+#include "runner/judge/ledger.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "runner/judge/test_output.h"
+
+namespace flakecov {
+namespace {
+
+using Observations = std::vector<const Observation*>;
+
+int gravity(const Observation* observation) {
+  if (is_failure(observation->outcome)) return observation->is_explained ? 3 : 4;
+  if (observation->outcome == Outcome::not_run) return 2;
+  return observation->outcome == Outcome::passed ? 1 : 0;
+}
+
+Observations worst_of(Observations group) {
+  const int worst = gravity(*std::ranges::max_element(group, {}, gravity));
+  std::erase_if(group, [&](const Observation* observation) { return gravity(observation) != worst; });
+  return group;
+}
+
+// A case that one process never reached, and that a second process of the same runner's test then ran.
+void drop_those_made_up_for(Observations& group) {
+  if (group.size() == 1 || group.front()->id.program.empty()) return;
+  std::set<std::string> ran;
+  for (const Observation* observation : group) {
+    if (observation->outcome != Outcome::not_run) ran.insert(observation->runner_test());
+  }
+  std::erase_if(group, [&](const Observation* observation) {
+    return observation->outcome == Outcome::not_run && ran.contains(observation->runner_test());
+  });
+}
+
+bool covers_sources(const Observations& group, const TestRecord& record) {
+  return std::ranges::all_of(record.sources, [&](const Observation* source) {
+    return std::ranges::find(group, source->runner_test(), &Observation::runner_test) != group.end();
+  });
+}
+
+void add_evidence(TestRecord& record, const Observation& observation) {
+  record.direct.add(observation.direct);
+  if (record.indirect.empty()) record.route = observation.route;
+  record.indirect.add(observation.indirect);
+}
+
+std::string message_of(const Observation& observation) {
+  const Execution& execution = observation.trial->execution;
+  if (observation.outcome == Outcome::not_run && !observation.id.program.empty()) {
+    return fmt::format("{} ended before it began", execution.test.name);
+  }
+  if (observation.test_case != nullptr && !observation.test_case->message.empty())
+    return observation.test_case->message;
+  std::string message = execution.detail.empty() ? std::string(name_of(observation.outcome)) : execution.detail;
+  const std::string_view last = observation.holds_cases || observation.test_case ? "" : last_line(execution.output);
+  if (!last.empty() && last.size() <= 1000 && !contains(message, last)) message += fmt::format(": {}", last);
+  return message;
+}
+
+}  // namespace
+
+const TestRecord* Ledger::find(const TestId& id) const {
+  const auto found = by_id_.find(id);
+  return found == by_id_.end() ? nullptr : found->second;
+}
+
+void Ledger::enter(const std::vector<Observation>& observations, const std::set<TestId>& retried,
+                   std::string_view strategy) {
+  std::unordered_map<TestRecord*, Group> groups;
+  for (const Observation& observation : observations) {
+    TestRecord*& record = by_id_[observation.id];
+    if (record == nullptr) record = &records_.emplace_back(TestRecord{.id = observation.id});
+    groups[record].push_back(&observation);
+  }
+  std::vector<TestRecord*> failed_now;
+  for (auto& [record, group] : groups) {
+    drop_those_made_up_for(group);
+    const bool was_due = !record->attempts.empty() && record->outcome() == Outcome::not_run;
+    // A leak at exit, say, comes to light only once the case that crashed gets through.
+    const bool fails_anew = record->is_explained && gravity(worst_of(group).front()) == 4;
+    if (fails_anew || (was_due && covers_sources(group, *record))) record->attempts.clear();
+    const size_t attempts = record->attempts.size();
+    if (attempts == 0) {
+      enter_first_attempt(*record, group);
+    } else if (retried.contains(record->id) && record->is_failing()) {
+      enter_retry(*record, group, strategy);
+    } else {
+      enter_bystander(*record, group);
+    }
+    if (record->attempts.size() > attempts && record->is_failing()) failed_now.push_back(record);
+  }
+  if (!failed_now.empty()) blame_the_environment(failed_now);
+}
+
+void Ledger::enter_first_attempt(TestRecord& record, const Group& group) {
+  record = {.id = record.id, .sources = worst_of(group), .retries = record.retries};
+  record.holds_cases = std::ranges::any_of(group, &Observation::holds_cases);
+  record.is_explained = record.sources.front()->is_explained;
+  for (const Observation* source : record.sources) {
+    add_evidence(record, *source);
+    if (record.indirect.empty()) record.route = "the order of tests changed:";
+    if (source->test_case != nullptr) record.indirect.add(source->reordered);
+    if (!source->expected_failures.empty()) {
+      record.notes.push_back("The runner calls it passed, so these failing cases do not count: " +
+                             join(source->expected_failures, ", "));
+    }
+  }
+  add_attempt(record, record.sources, "");
+  if (!record.id.program.empty()) return;
+  // A test of the runner's is as long as all of its processes.
+  record.attempts.back().seconds = 0;
+  for (const Observation* part : group) record.attempts.back().seconds += part->trial->execution.seconds;
+}
+
+void Ledger::enter_retry(TestRecord& record, Group group, std::string_view strategy) {
+  for (const Observation* observation : group) add_evidence(record, *observation);
+  // We asked for several goes in one process, and any of them may pass.
+  std::set<const Trial*> passed_in;
+  for (const Observation* observation : group) {
+    if (observation->outcome == Outcome::passed && observation->trial->selection.repeats > 1) {
+      passed_in.insert(observation->trial);
+    }
+  }
+  std::erase_if(group,
+                [&](const Observation* it) { return it->outcome != Outcome::passed && passed_in.contains(it->trial); });
+  const Group worst = worst_of(group);
+  const Outcome outcome = worst.front()->outcome;
+  if (is_failure(outcome) || (outcome == Outcome::passed && covers_sources(worst, record))) {
+    add_attempt(record, worst, strategy);
+  } else {
+    record.notes.emplace_back("A retry did not get as far as this test.");
+  }
+}
+
+void Ledger::enter_bystander(TestRecord& record, const Group& group) {
+  const Group worst = worst_of(group);
+  const Outcome outcome = worst.front()->outcome;
+  if (record.is_failing() && is_failure(outcome)) {
+    for (const Observation* observation : worst) add_evidence(record, *observation);
+  }
+  const bool disagrees = record.is_failing() ? outcome == Outcome::passed
+                                             : record.outcome() == Outcome::passed && gravity(worst.front()) == 4;
+  const std::string note = fmt::format("It {} when it ran again for the retry of another test.", name_of(outcome));
+  if (disagrees && std::ranges::find(record.notes, note) == record.notes.end()) record.notes.push_back(note);
+}
+
+void Ledger::add_attempt(TestRecord& record, const Group& worst, std::string_view strategy) {
+  const Observation& seen = *worst.front();
+  const Execution& execution = seen.trial->execution;
+  Attempt& attempt = record.attempts.emplace_back(Attempt{.outcome = seen.outcome, .strategy = std::string(strategy)});
+  attempt.seconds = seen.test_case != nullptr ? seen.test_case->seconds
+                    : seen.id.program.empty() ? execution.seconds
+                                              : 0;
+  if (seen.outcome == Outcome::passed || seen.outcome == Outcome::skipped) return;
+  attempt.message = fit_to_store(message_of(seen), execution.test);
+  if (!record.is_failing()) return;
+
+  const auto own_output = seen.test_case ? output_of_case(execution.output, seen.id.name) : std::nullopt;
+  const std::string_view output = own_output.value_or(execution.output);
+  attempt.output = fit_to_store(output, execution.test);
+  if (record.sanitizer_report.empty()) record.sanitizer_report = fit_to_store(sanitizer_report(output), execution.test);
+  // Where the output of many cases runs together, a passing one may have printed the message that we look for.
+  const bool output_is_its_own = !seen.test_case || own_output || seen.process->cases.size() == 1;
+  const Symptom symptom =
+      signs_.find(fmt::format("{}\n{}", attempt.message, output_is_its_own ? output : ""), execution, seen.outcome);
+  if (symptom.cause.empty() || (symptom.is_exhaustion && observer_.catalog().has_strong_change(record.indirect)))
+    return;
+  attempt.infrastructure = true;
+  record.infrastructure = symptom.cause;
+}
+
+void Ledger::blame_the_environment(const std::vector<TestRecord*>& failed_now) {
+  const auto is_unreached = [&](const TestRecord& record) {
+    const AtBase standing = observer_.base().standing(record.id);
+    return record.direct.empty() && record.indirect.empty() && !record.holds_cases &&
+           (standing == AtBase::passed || standing == AtBase::flaked) &&
+           (record.outcome() == Outcome::passed || record.is_failing());
+  };
+  size_t unreached = 0;
+  size_t failed = 0;
+  for (const TestRecord& record : records_) {
+    if (!is_unreached(record)) continue;
+    ++unreached;
+    failed += record.is_failing() ? 1 : 0;
+  }
+  const std::string illness = signs_.check_health();
+  const bool is_mass_failure = signs_.is_mass_failure(failed, unreached);
+  for (TestRecord* record : failed_now) {
+    if (record->attempts.back().infrastructure || (illness.empty() && !(is_mass_failure && is_unreached(*record))))
+      continue;
+    record->attempts.back().infrastructure = true;
+    record->infrastructure =
+        illness.empty() ? fmt::format("{} of the {} tests that no change reached failed", failed, unreached) : illness;
+  }
+}
+
+Evidence Ledger::evidence(const TestRecord& record, size_t limit) const {
+  const Catalog& catalog = observer_.catalog();
+  Evidence evidence{.at_base = observer_.base().standing(record.id),
+                    .direct = catalog.changes(record.direct, limit),
+                    .indirect = catalog.changes(record.indirect, limit),
+                    .route = std::string(record.route),
+                    .infrastructure = record.infrastructure,
+                    .not_run_reason = record.attempts.back().message};
+  for (const Attempt& attempt : record.attempts) {
+    evidence.attempts.push_back(attempt.outcome);
+    if (is_failure(attempt.outcome) && !attempt.infrastructure) evidence.infrastructure.clear();
+  }
+  Reach all = record.direct;
+  all.add(record.indirect);
+  evidence.doubts = catalog.doubts(all);
+  return evidence;
+}
+
+std::optional<Verdict> Ledger::verdict(const TestRecord& record) const {
+  return record.is_explained ? std::nullopt : judge(evidence(record, 1)).verdict;
+}
+
+}  // namespace flakecov

@@ -1,0 +1,59 @@
+// Every test of the run, with its attempts and the evidence gathered over them.
+#pragma once
+
+#include "runner/judge/infrastructure.h"
+#include "runner/judge/observer.h"
+
+namespace flakecov {
+
+struct TestRecord {
+  TestId id;
+  std::vector<Attempt> attempts;
+  // Where the first attempt went worst. A retry must pass in each of these tests of the runner's.
+  std::vector<const Observation*> sources;
+  Reach direct;
+  Reach indirect;
+  std::string_view route;
+  std::string infrastructure;  // the latest symptom
+  std::string sanitizer_report;
+  Words notes;
+  int retries = 0;  // also those in which it did not get to run
+  bool holds_cases = false;
+  bool is_explained = false;
+
+  Outcome outcome() const { return attempts.back().outcome; }
+  // Whether it has a failure of its own to answer for.
+  bool is_failing() const { return is_failure(outcome()) && !is_explained; }
+};
+
+class Ledger {
+ public:
+  Ledger(Observer& observer, const InfrastructureSigns& signs) : observer_(observer), signs_(signs) {}
+
+  // Only the tests in `retried` gain an attempt. Others may have run again to set the scene, which clears nothing.
+  void enter(const std::vector<Observation>& observations, const std::set<TestId>& retried = {},
+             std::string_view strategy = {});
+
+  std::deque<TestRecord>& records() { return records_; }
+  const TestRecord* find(const TestId& id) const;
+
+  // With at most `limit` changes of each sort.
+  Evidence evidence(const TestRecord& record, size_t limit = SIZE_MAX) const;
+  std::optional<Verdict> verdict(const TestRecord& record) const;
+
+ private:
+  using Group = std::vector<const Observation*>;
+
+  void enter_first_attempt(TestRecord& record, const Group& group);
+  void enter_retry(TestRecord& record, Group group, std::string_view strategy);
+  void enter_bystander(TestRecord& record, const Group& group);
+  void add_attempt(TestRecord& record, const Group& worst, std::string_view strategy);
+  void blame_the_environment(const std::vector<TestRecord*>& failed_now);
+
+  Observer& observer_;
+  const InfrastructureSigns& signs_;
+  std::deque<TestRecord> records_;
+  std::map<TestId, TestRecord*> by_id_;
+};
+
+}  // namespace flakecov

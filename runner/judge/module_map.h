@@ -1,0 +1,70 @@
+// What the probes, programs and libraries of a build bring to a test.
+#pragma once
+
+#include <set>
+#include <unordered_map>
+
+#include "runner/build/built_project.h"
+#include "runner/judge/reach.h"
+#include "runner/suite/execution.h"
+
+namespace flakecov {
+
+struct KnownModule {
+  struct Binding {
+    const TestBinding* where;
+    size_t id;
+    bool is_claimed = false;  // some case of this run fits it
+  };
+
+  std::string path;  // empty for the stand-in of a module that cannot be identified
+  Reach on_load;
+  Reach reordering;  // registrations that were removed or moved
+  Reach probes;
+  std::vector<Binding> bindings;
+
+  Reach bindings_of(const CaseRun& test) const;
+  void claim_bindings(const CaseRun& test);
+  Reach unclaimed_bindings() const;
+  // What reaches a test that loads it without running its cases through a known framework.
+  Reach on_plain_load() const;
+};
+
+class ModuleMap {
+ public:
+  ModuleMap(const BuiltProject& project, Catalog& catalog);
+
+  void add_hit(uint32_t slot, Reach& reach);
+
+  // These take real paths, and return null for what is no module of this build.
+  KnownModule* at(const std::string& path) const;
+  KnownModule* at_or_copied_to(const std::string& path);
+  KnownModule* named_like(const std::string& path);
+
+  // For a path whose runtime started, and which is thus ours. One that matches nothing stands for all modules at once.
+  KnownModule& identify(const std::string& path);
+
+  // All that any module holds.
+  Reach everything() const;
+
+  // The program's name in the identity of its cases.
+  std::string program_name(const std::string& path);
+  bool has_program(const std::string& name) const { return program_names_.contains(name); }
+
+ private:
+  KnownModule make(const Module& module);
+
+  const BuiltProject& project_;
+  Catalog& catalog_;
+  std::unordered_map<uint32_t, Reach> slots_;
+  std::vector<KnownModule> modules_;  // in the project's order
+  KnownModule any_;
+  std::unordered_map<std::string, KnownModule*> by_path_;
+  std::unordered_map<std::string, KnownModule*> by_copy_;
+  std::unordered_multimap<std::string, KnownModule*> by_name_;
+  std::unordered_map<std::string, KnownModule> namesakes_;
+  std::unordered_map<const KnownModule*, std::string> names_;
+  std::set<std::string> program_names_;
+};
+
+}  // namespace flakecov

@@ -1,0 +1,167 @@
+#include "runner/judge/scan.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "runner/judge/test_output.h"
+
+namespace flakecov {
+
+Reach Scan::over(Span span) const {
+  Reach reach;
+  for (size_t i = span.first; i < std::min(span.end, intervals.size()); ++i) reach.add(intervals[i]);
+  return reach;
+}
+
+Span start_up_of(const FrameworkProcess& process) {
+  Span span = {process.is_root ? 0 : process.span.first, process.span.end};
+  for (const CaseRun& test : process.cases) {
+    for (const Span& part : {test.suite_setup, test.span}) {
+      if (part.first < part.end) span.end = std::min(span.end, part.first);
+    }
+  }
+  return span;
+}
+
+Scanner::Scanner(const BuiltProject& project, InputMap& inputs, ModuleMap& modules, Catalog& catalog)
+    : project_(project), inputs_(inputs), modules_(modules), catalog_(catalog) {
+  for (const Doubt& doubt : project.doubts) everywhere_.add(catalog.id_of(doubt));
+}
+
+Scan Scanner::scan(const Trial& trial) {
+  const Execution& execution = trial.execution;
+  const Trace& trace = execution.trace;
+  Scan scan{.intervals = std::vector<Reach>(std::max<size_t>(trace.intervals.size(), 1)), .throughout = everywhere_};
+  for (size_t i = 0; i < trace.intervals.size(); ++i) {
+    for (const uint32_t slot : trace.intervals[i].slots) modules_.add_hit(slot, scan.intervals[i]);
+  }
+  scan_modules(trace, scan);
+  scan_files(execution, scan);
+  const SuiteTest& test = execution.test;
+  if (test.directory.is_absolute()) {
+    scan.throughout.add(inputs_.reach_of(Access::look, inputs_.resolve(test.directory.string())));
+  }
+  if (!test.command.empty() && contains(test.command[0], "/")) {
+    scan.throughout.add(reach_of_running(fs::absolute(test.directory / test.command[0]).string(), scan));
+  }
+  scan.throughout.add(doubts_about(trial));
+  return scan;
+}
+
+void Scanner::scan_modules(const Trace& trace, Scan& scan) {
+  std::vector<Span> start_ups;
+  std::vector<KnownModule*> programs;
+  for (const FrameworkProcess& process : trace.processes) {
+    start_ups.push_back(start_up_of(process));
+    programs.push_back(&modules_.identify(process.program));
+    scan.registrars.push_back({programs.back()});
+    scan.started.insert(programs.back());
+  }
+  for (size_t i = 0; i < trace.intervals.size(); ++i) {
+    for (const std::string& path : trace.intervals[i].modules) {
+      KnownModule& module = modules_.identify(path.starts_with('/') ? inputs_.resolve(path).real : path);
+      scan.started.insert(&module);
+      // A death test starts its program again, in the middle of a case.
+      bool registers_cases = false;
+      for (size_t p = 0; p < programs.size(); ++p) {
+        const bool is_in_start_up = i >= start_ups[p].first && i < start_ups[p].end;
+        if (trace.processes[p].cases.empty() || (programs[p] != &module && !is_in_start_up)) continue;
+        // Another program that happens to start now has cases of its own, or none that we can see.
+        if (programs[p] != &module && !contains(fs::path(path).filename().string(), ".so")) continue;
+        scan.registrars[p].insert(&module);
+        registers_cases = true;
+      }
+      scan.intervals[i].add(registers_cases ? module.on_load : module.on_plain_load());
+    }
+  }
+}
+
+void Scanner::scan_files(const Execution& execution, Scan& scan) {
+  std::set<std::string_view> replaced;
+  std::set<std::pair<std::string_view, bool>> seen;
+  const auto& intervals = execution.trace.intervals;
+  for (size_t i = 0; i < intervals.size(); ++i) {
+    Reach& reach = scan.intervals[i];
+    for (const auto& [access, spelling] : intervals[i].files) {
+      if (access == Access::run) reach.add(reach_of_running(spelling, scan));
+      if (!spelling.starts_with('/')) continue;
+      const ResolvedPath& path = inputs_.resolve(spelling);
+      reach.add(path.on_the_way);
+      if (path.real.empty() || (replaced.contains(path.real) && access != Access::list)) continue;
+      reach.add(inputs_.reach_of(access, path));
+      if (access == Access::replace) replaced.insert(path.real);
+      if (access == Access::write || access == Access::replace) {
+        scan.writes.insert(path.real);
+      } else if (seen.emplace(path.real, access == Access::list).second) {
+        scan.reads.push_back({path.real, access == Access::list, i});
+      }
+      KnownModule* module = access == Access::read ? modules_.at(path.real) : nullptr;
+      // A sanitizer reads the running program only to name the frames of its report.
+      if (module != nullptr && !(scan.started.contains(module) && !sanitizer_report(execution.output).empty())) {
+        reach.add(module->on_plain_load());
+        reach.add(module->probes);
+      }
+    }
+  }
+}
+
+Reach Scanner::reach_of_running(const std::string& path, const Scan& scan) {
+  Reach reach;
+  KnownModule* module = nullptr;
+  bool surely_ran = true;
+  if (path.starts_with('/')) {
+    const ResolvedPath& resolved = inputs_.resolve(path);
+    reach = inputs_.reach_of(Access::run, resolved);
+    module = modules_.at_or_copied_to(resolved.real);
+    if (std::error_code ignored; module == nullptr && !fs::exists(resolved.real, ignored)) {
+      module = modules_.named_like(resolved.real);  // a copy that is gone, or one step of a search along PATH
+      surely_ran = false;
+    }
+  } else {
+    reach = inputs_.reach_of_bare_name(path);
+    module = modules_.named_like(path);
+  }
+  if (module == nullptr) return reach;
+  const auto is_this_one = [&](const KnownModule* other) {
+    return other == module || (module->path.empty() && other->path.ends_with("/" + fs::path(path).filename().string()));
+  };
+  if (std::ranges::any_of(scan.started, is_this_one)) {
+    reach.add(module->on_load);
+    return reach;
+  }
+  reach.add(module->on_plain_load());
+  if (surely_ran) {
+    reach.add(catalog_.id_of(
+        Doubt{"silent-program",
+              fmt::format("{} left no trace, so what it ran is not known", fs::path(path).filename().string()),
+              "Check that it can start, that flakecov-cc linked it, and that it may write to the temporary folder."}));
+  }
+  return reach;
+}
+
+Reach Scanner::doubts_about(const Trial& trial) {
+  Reach reach;
+  const Trace& trace = trial.execution.trace;
+  if (!trace.damage.empty()) {
+    reach.add(catalog_.id_of(Doubt{"damaged-trace", "its trace is incomplete: " + trace.damage,
+                                   "Run it again. A test must leave flakecov's trace files alone."}));
+  }
+  if (trace.unwatched_programs.empty()) return reach;
+  // A look for an added or deleted file leaves no mark, so only edited files can be ruled out.
+  const auto may_have_read = [&](const ChangedInput& input) {
+    if (input.status != FileStatus::modified) return !input.compiled;
+    return !trial.unopened || !trial.unopened->contains(input.path);
+  };
+  const auto input = std::ranges::find_if(project_.inputs, may_have_read);
+  if (input == project_.inputs.end() && project_.uncertain_inputs.empty()) return reach;
+  const std::string& file = input != project_.inputs.end() ? input->path : project_.uncertain_inputs.begin()->first;
+  reach.add(
+      catalog_.id_of(Doubt{"unwatched-program",
+                           fmt::format("it ran {}, whose file accesses cannot be seen, and which may have read {}",
+                                       fs::path(trace.unwatched_programs.front()).filename().string(), file),
+                           "Link that program dynamically."}));
+  return reach;
+}
+
+}  // namespace flakecov

@@ -1,0 +1,75 @@
+// How a run's tests were defined and ordered. It is stored with the run, for the runs that take it as their base.
+// It holds nothing that varies between equal runs, so the store keeps one copy for all of them.
+#pragma once
+
+#include <set>
+#include <unordered_map>
+
+#include "analyzer/store.h"
+#include "runner/settings.h"
+#include "runner/suite/execution.h"
+
+namespace flakecov {
+
+struct ScheduledProcess {
+  std::string program;
+  Words cases;  // those that ran, in order
+
+  auto operator<=>(const ScheduledProcess&) const = default;
+};
+FLAKECOV_RECORD(ScheduledProcess, program, cases)
+
+// Salted hashes, since a test's environment may hold secrets.
+struct Definition {
+  std::string exact;
+  std::string for_cases;  // without what picks cases, or is added when they are discovered
+};
+FLAKECOV_RECORD(Definition, exact, for_cases)
+
+struct ScheduledTest {
+  Definition definition;
+  double timeout_seconds = 0;
+  std::set<ScheduledProcess> processes;
+  std::set<TestId> passed_over;  // cases of programs that it failed to start
+};
+FLAKECOV_RECORD(TestId, program, name)
+FLAKECOV_RECORD(ScheduledTest, definition, timeout_seconds, processes, passed_over)
+
+struct Schedule {
+  std::string salt;
+  std::string filter;    // a salted hash of the user's options for the runner; empty if there are none
+  bool is_whole = true;  // every selected test showed all of its cases
+  int shard = 1;
+  int shard_count = 1;
+  std::map<std::string, ScheduledTest> tests;
+  std::map<std::string, std::set<std::string>> writers;  // by the hash of a file that another test read
+};
+FLAKECOV_RECORD(Schedule, salt, filter, is_whole, shard, shard_count, tests, writers)
+
+// Hashes that do not depend on where the repository and its build folder lie.
+class Fingerprints {
+ public:
+  Fingerprints(const Settings& settings, const std::string& build_dir);
+
+  Definition of(const Execution& execution, const std::string& salt) const;
+  std::string of_filter(const std::string& salt) const;
+  std::string of_file(const std::string& path) const;
+
+ private:
+  std::string portable(std::string text) const;
+
+  std::vector<std::pair<std::string, std::string>> folders_;  // each with its stand-in, longest first
+  Words filter_;
+};
+
+// Whether the test's own command picks cases, as those that CMake discovers do.
+bool picks_cases(const Execution& execution);
+
+// The one case of a test that gtest_discover_tests() added.
+std::optional<std::string> discovered_case(const SuiteTest& test);
+
+// The name under which each of the runner's tests is recorded, by the runner's name. They differ for discovered
+// GoogleTest cases, whose names may hold printed parameters and thus addresses.
+std::unordered_map<std::string, std::string> lasting_names(const std::vector<SuiteTest>& tests);
+
+}  // namespace flakecov
