@@ -1,3 +1,4 @@
 pkg_check_modules(LIBMD REQUIRED IMPORTED_TARGET libmd)
 flakecov_library(flakecov_runner)
 target_link_libraries(flakecov_runner PUBLIC flakecov_analyzer flakecov_diffcov PRIVATE PkgConfig::LIBMD)
+add_dependencies(flakecov_runner flakecov_module flakecov_watcher flakecov_launcher)

@@ -14,12 +14,14 @@ function(flakecov_guest file folder)
     COMMAND ${CMAKE_COMMAND} -E make_directory ${PROJECT_BINARY_DIR}/${FLAKECOV_HELPER_DIR}
     COMMAND ${CMAKE_C_COMPILER} ${guest_flags} ${sources} ${ARGN} -Wl,-z,noexecstack -o ${output})
   add_custom_target(flakecov_${folder} ALL DEPENDS ${output})
-  install(FILES ${output} DESTINATION ${FLAKECOV_HELPER_DIR})
+  install(PROGRAMS ${output} DESTINATION ${FLAKECOV_HELPER_DIR})
 endfunction()
 
 flakecov_guest(flakecov-runtime.o module -r -nostdlib)
 # Few segments make it quicker to load.
 flakecov_guest(flakecov-watcher.so watcher -shared -nostartfiles -Wl,-z,noseparate-code,-z,norelro -ldl)
+# Static, so that it starts quickly and whatever a test's environment asks of the loader.
+flakecov_guest(flakecov-launch launcher -static -s)
 
 file(GLOB listeners CONFIGURE_DEPENDS listeners/*)
 flakecov_place_files(${FLAKECOV_DATA_DIR}/listeners ${listeners} flakecov.h)

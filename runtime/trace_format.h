@@ -1,4 +1,4 @@
-// The trace of one test: a sparse file that the runner makes and that every process of the test maps.
+// The trace of one test: a sparse file that the launcher makes and that every process of the test maps.
 //
 //   header | log of records, each a multiple of 8 bytes | ... | hit table, the last FLAKECOV_SLOT_COUNT bytes
 //
@@ -48,7 +48,7 @@ enum flakecov_record_kind {
   FLAKECOV_RECORD_MARK,     // a flakecov_mark_head, a text and a path; `detail` is a flakecov_event; `value` is the run
 };
 
-enum flakecov_access { FLAKECOV_READ, FLAKECOV_LOOK, FLAKECOV_LIST, FLAKECOV_WRITE, FLAKECOV_RUN };
+enum flakecov_access { FLAKECOV_READ, FLAKECOV_LOOK, FLAKECOV_LIST, FLAKECOV_WRITE, FLAKECOV_RUN, FLAKECOV_REPLACE };
 
 // The contents follow. Texts end in a zero byte.
 struct flakecov_record {

@@ -95,5 +95,6 @@ const char* before_open(int base, const char* path, int flags) {
 }
 
 void after_open(int base, const char* path, int flags, bool opened) {
-  if (opens_to_write(flags)) note_change(base, path, opened);
+  const bool discards = (flags & (O_TRUNC | O_EXCL)) != 0;
+  if (opens_to_write(flags)) note_change(discards ? FLAKECOV_REPLACE : FLAKECOV_WRITE, base, path, opened);
 }

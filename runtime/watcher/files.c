@@ -32,21 +32,21 @@
     return NEXT(name) arguments;                       \
   }
 
-#define CHANGES(type, name, parameters, arguments, base, failure) \
-  WRAPPER(type, name, parameters) {                               \
-    type result = NEXT(name) arguments;                           \
-    note_change(base, path, result != failure);                   \
-    return result;                                                \
+#define CHANGES(change, type, name, parameters, arguments, base, failure) \
+  WRAPPER(type, name, parameters) {                                       \
+    type result = NEXT(name) arguments;                                   \
+    note_change(change, base, path, result != failure);                   \
+    return result;                                                        \
   }
 
 // What was at `from` can afterwards be read at `to`.
-#define LINKS(name, parameters, arguments, from_base, to_base, moves) \
-  WRAPPER(int, name, parameters) {                                    \
-    note_access(FLAKECOV_READ, from_base, from);                      \
-    const int result = NEXT(name) arguments;                          \
-    if (moves) note_change(from_base, from, result == 0);             \
-    note_change(to_base, to, result == 0);                            \
-    return result;                                                    \
+#define LINKS(name, parameters, arguments, from_base, to_base, moves)     \
+  WRAPPER(int, name, parameters) {                                        \
+    note_access(FLAKECOV_READ, from_base, from);                          \
+    const int result = NEXT(name) arguments;                              \
+    if (moves) note_change(FLAKECOV_WRITE, from_base, from, result == 0); \
+    note_change(FLAKECOV_REPLACE, to_base, to, result == 0);              \
+    return result;                                                        \
   }
 
 static int flags_of(const char* mode) {
@@ -62,17 +62,18 @@ static int flags_of(const char* mode) {
   OPENS(int, __openat##bits##_2, (int base, const char* path, int flags), (base, path, flags), base, flags, -1)       \
   OPENS(int, creat##bits, (const char* path, mode_t mode), (path, mode), AT_FDCWD, O_WRONLY | O_TRUNC, -1)            \
   OPENS(int, truncate##bits, (const char* path, offset_type size), (path, size), AT_FDCWD,                            \
-        size == 0 ? O_WRONLY : O_RDWR, -1)                                                                            \
+        size == 0 ? O_WRONLY | O_TRUNC : O_RDWR, -1)                                                                  \
   OPENS(void*, fopen##bits, (const char* path, const char* mode), (path, mode), AT_FDCWD, flags_of(mode), NULL)       \
   OPENS(void*, freopen##bits, (const char* path, const char* mode, void* file), (path, mode, file), AT_FDCWD,         \
         flags_of(mode), NULL)                                                                                         \
   LOOKS(int, stat##bits, (const char* path, void* status), (path, status), AT_FDCWD)                                  \
   LOOKS(int, lstat##bits, (const char* path, void* status), (path, status), AT_FDCWD)                                 \
   LOOKS(int, fstatat##bits, (int base, const char* path, void* status, int flags), (base, path, status, flags), base) \
-  CHANGES(int, mkstemp##bits, (char* path), (path), AT_FDCWD, -1)                                                     \
-  CHANGES(int, mkostemp##bits, (char* path, int flags), (path, flags), AT_FDCWD, -1)                                  \
-  CHANGES(int, mkstemps##bits, (char* path, int suffix), (path, suffix), AT_FDCWD, -1)                                \
-  CHANGES(int, mkostemps##bits, (char* path, int suffix, int flags), (path, suffix, flags), AT_FDCWD, -1)
+  CHANGES(FLAKECOV_REPLACE, int, mkstemp##bits, (char* path), (path), AT_FDCWD, -1)                                   \
+  CHANGES(FLAKECOV_REPLACE, int, mkostemp##bits, (char* path, int flags), (path, flags), AT_FDCWD, -1)                \
+  CHANGES(FLAKECOV_REPLACE, int, mkstemps##bits, (char* path, int suffix), (path, suffix), AT_FDCWD, -1)              \
+  CHANGES(FLAKECOV_REPLACE, int, mkostemps##bits, (char* path, int suffix, int flags), (path, suffix, flags),         \
+          AT_FDCWD, -1)
 
 IN_BOTH_SIZES(, off_t)
 IN_BOTH_SIZES(64, off64_t)
@@ -94,14 +95,14 @@ LOOKS(char*, realpath, (const char* path, char* resolved), (path, resolved), AT_
 LOOKS(char*, __realpath_chk, (const char* path, char* resolved, size_t room), (path, resolved, room), AT_FDCWD)
 LOOKS(char*, canonicalize_file_name, (const char* path), (path), AT_FDCWD)
 
-CHANGES(int, mkdir, (const char* path, mode_t mode), (path, mode), AT_FDCWD, -1)
-CHANGES(int, mkdirat, (int base, const char* path, mode_t mode), (base, path, mode), base, -1)
-CHANGES(char*, mkdtemp, (char* path), (path), AT_FDCWD, NULL)
-CHANGES(int, mkfifo, (const char* path, mode_t mode), (path, mode), AT_FDCWD, -1)
-CHANGES(int, rmdir, (const char* path), (path), AT_FDCWD, -1)
-CHANGES(int, remove, (const char* path), (path), AT_FDCWD, -1)
-CHANGES(int, unlink, (const char* path), (path), AT_FDCWD, -1)
-CHANGES(int, unlinkat, (int base, const char* path, int flags), (base, path, flags), base, -1)
+CHANGES(FLAKECOV_WRITE, int, mkdir, (const char* path, mode_t mode), (path, mode), AT_FDCWD, -1)
+CHANGES(FLAKECOV_WRITE, int, mkdirat, (int base, const char* path, mode_t mode), (base, path, mode), base, -1)
+CHANGES(FLAKECOV_REPLACE, char*, mkdtemp, (char* path), (path), AT_FDCWD, NULL)
+CHANGES(FLAKECOV_WRITE, int, mkfifo, (const char* path, mode_t mode), (path, mode), AT_FDCWD, -1)
+CHANGES(FLAKECOV_WRITE, int, rmdir, (const char* path), (path), AT_FDCWD, -1)
+CHANGES(FLAKECOV_WRITE, int, remove, (const char* path), (path), AT_FDCWD, -1)
+CHANGES(FLAKECOV_WRITE, int, unlink, (const char* path), (path), AT_FDCWD, -1)
+CHANGES(FLAKECOV_WRITE, int, unlinkat, (int base, const char* path, int flags), (base, path, flags), base, -1)
 
 LINKS(link, (const char* from, const char* to), (from, to), AT_FDCWD, AT_FDCWD, false)
 LINKS(linkat, (int from_base, const char* from, int to_base, const char* to, int flags),
@@ -121,7 +122,7 @@ static int note_symlink(const char* target, int base, const char* link, int resu
     guest_append(guest_copy(path, link, folder_length), target);
     note_access(FLAKECOV_READ, base, path);
   }
-  note_change(base, link, result == 0);
+  note_change(FLAKECOV_REPLACE, base, link, result == 0);
   return result;
 }
 

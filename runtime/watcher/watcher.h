@@ -21,8 +21,8 @@ const char* before_open(int base, const char* path, int flags);
 void after_open(int base, const char* path, int flags, bool opened);
 
 // A change that failed has at most learnt whether the file is there.
-static inline void note_change(int base, const char* path, bool changed) {
-  note_access(changed ? FLAKECOV_WRITE : FLAKECOV_LOOK, base, path);
+static inline void note_change(enum flakecov_access change, int base, const char* path, bool changed) {
+  note_access(changed ? change : FLAKECOV_LOOK, base, path);
 }
 
 // The definition that a wrapper hides: the C library's, a sanitizer's, or that of another preloaded library.

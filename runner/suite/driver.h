@@ -1,0 +1,51 @@
+// What differs from one test runner to the next.
+#pragma once
+
+#include "runner/suite/launch_folder.h"
+
+namespace flakecov {
+
+struct Job {
+  size_t test = 0;  // its position in Driver::tests()
+  Invocation invocation;
+};
+
+class Driver {
+ public:
+  virtual ~Driver() = default;
+
+  // Those that the user's filters select. It is called once, before the rest.
+  virtual std::vector<SuiteTest> find_tests() = 0;
+
+  // One execution for each job, and then one for each test that the runner added.
+  virtual std::vector<Execution> run(const std::vector<Job>& jobs, const Conditions& conditions) = 0;
+
+  // Has the runner itself run the whole test and show its output.
+  virtual std::string rerun_command(size_t test) = 0;
+
+  virtual Environment environment_of(const SuiteTest& test) {
+    return {test.environment.begin(), test.environment.end()};
+  }
+};
+
+struct DriverContext {
+  const Settings& settings;
+  const BuiltProject& project;
+  Progress& progress;
+  LaunchFolder& launches;
+};
+
+std::unique_ptr<Driver> make_ctest_driver(const DriverContext& context);
+std::unique_ptr<Driver> make_meson_driver(const DriverContext& context);
+std::unique_ptr<Driver> make_command_driver(const DriverContext& context);
+
+// The runner has the last word on the outcome, since it knows of timeouts, expressions and expected failures.
+void apply_runner_outcome(Execution& execution, Outcome outcome, const std::string& detail);
+
+// Numbers those whose name an earlier one has.
+void make_names_unique(std::vector<SuiteTest>& tests);
+
+// Runners repeat a test in silence, or keep only its last attempt.
+void refuse_repeat_option(const Words& arguments);
+
+}  // namespace flakecov

@@ -1,0 +1,183 @@
+// flakecov-launch stands between a test runner and one test. It makes the trace, keeps the output bounded, records how
+// the test really ended, which runners report only roughly, and then ends in the same way. When it is told to stop, or
+// its parent dies, it leaves no process behind. With no trace, it does only this last thing, for the runner itself.
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "runtime/launcher/launcher.h"
+#include "runtime/launcher/tracing.h"
+
+enum { not_started = 127, millisecond = 1000000 };
+
+// A test gets less time to stop than Meson gives us before it kills us; a runner gets enough to write its log.
+enum { test_stop_ms = 200, runner_stop_ms = 2000, daemon_output_ms = 500 };
+
+// What is polled. Each stream's index is also its descriptor, in the child and here.
+enum { signals, output = STDOUT_FILENO, errors = STDERR_FILENO, source_count };
+
+static struct options options;
+static struct recording recording = {.file = -1};
+static struct pollfd sources[source_count] = {{-1, POLLIN, 0}, {-1, POLLIN, 0}, {-1, POLLIN, 0}};
+static pid_t parent;
+static pid_t child;
+static uint64_t start_time;
+static uint64_t deadline;  // 0: none
+
+static uint64_t now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (uint64_t)time.tv_sec * 1000 * millisecond + (uint64_t)time.tv_nsec;
+}
+
+static int open_pipe(int stream) {
+  int ends[2];
+  if (pipe2(ends, O_CLOEXEC) != 0) fail("make a pipe");
+  sources[stream].fd = ends[0];
+  return ends[1];
+}
+
+static bool streams_are_one(void) {
+  struct stat one;
+  struct stat other;
+  return fstat(output, &one) == 0 && fstat(errors, &other) == 0 && one.st_ino == other.st_ino;
+}
+
+// The child stores into our memory, which vfork shares until the exec.
+// NOLINTBEGIN(bugprone-unsafe-functions)
+__attribute__((noinline)) static void spawn(const int* streams, const sigset_t* mask, struct flakecov_record* launch) {
+  child = vfork();
+  if (child != 0) return;
+  if (launch != NULL) launch->value = (uint32_t)getpid();
+  dup2(streams[output], output);
+  dup2(streams[errors], errors);
+  sigprocmask(SIG_SETMASK, mask, NULL);
+  execvp(options.words[0], options.words);
+  *(volatile int32_t*)&recording.result.start_error = errno;
+  if (launch != NULL) launch->value = 0;
+  _exit(not_started);
+}
+// NOLINTEND(bugprone-unsafe-functions)
+
+static void start_child(void) {
+  sigset_t handled;
+  sigset_t inherited;
+  sigfillset(&handled);
+  sigdelset(&handled, SIGTSTP);
+  sigprocmask(SIG_BLOCK, &handled, &inherited);
+  sources[signals].fd = signalfd(-1, &handled, SFD_CLOEXEC);
+  parent = getppid();
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  prctl(PR_SET_PDEATHSIG, SIGTERM);
+  if (options.alarm_seconds > 0) alarm(options.alarm_seconds);
+
+  int streams[source_count] = {0, output, errors};
+  struct flakecov_record* launch = NULL;
+  if (options.files != NULL) {
+    launch = start_tracing(&options);
+    recording.file = create_file(&options, FLAKECOV_RESULT_SUFFIX);
+    recording.forwards_all = options.forwards_all;
+    streams[output] = open_pipe(output);
+    streams[errors] = streams_are_one() ? streams[output] : open_pipe(errors);
+  }
+  start_time = now();
+  spawn(streams, &inherited, launch);
+  if (child < 0) fail("start a process");
+  if (recording.result.start_error != 0) {
+    errno = recording.result.start_error;
+    dprintf(streams[errors], "cannot run %s: %m\n", options.words[0]);
+  }
+  if (options.files != NULL) {
+    close(streams[output]);
+    if (streams[errors] != streams[output]) close(streams[errors]);
+  }
+}
+
+static void reap(void) {
+  int status;
+  for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+    if (pid != child || recording.result.ended) continue;
+    recording.result.ended = true;
+    recording.result.wait_status = status;
+    recording.result.nanoseconds = now() - start_time;
+    if (!recording.result.stopped && !options.awaits_daemons) deadline = now() + daemon_output_ms * millisecond;
+  }
+}
+
+// A test may signal its whole process group, which is no order to us.
+static void take_signal(void) {
+  struct signalfd_siginfo signal;
+  if (read(sources[signals].fd, &signal, sizeof signal) != sizeof signal) return;
+  const int number = (int)signal.ssi_signo;
+  if (number == SIGCHLD) reap();
+  const bool stops =
+      number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT || number == SIGALRM;
+  const bool from_above = signal.ssi_pid == 0 || (pid_t)signal.ssi_pid == parent;
+  if (!stops || !from_above || recording.result.stopped) return;
+  recording.result.stopped = true;
+  save_result(&recording);
+  if (!recording.result.ended) kill(child, number);
+  deadline = now() + (uint64_t)(options.files != NULL ? test_stop_ms : runner_stop_ms) * millisecond;
+}
+
+static bool has_open_stream(void) { return sources[output].fd >= 0 || sources[errors].fd >= 0; }
+
+static void serve(void) {
+  for (uint64_t time; time = now(), deadline == 0 || time < deadline;) {
+    if (recording.result.ended && !has_open_stream()) return;
+    if (poll(sources, source_count, deadline == 0 ? -1 : (int)((deadline - time) / millisecond) + 1) <= 0) continue;
+    if (sources[signals].revents != 0) take_signal();
+    for (int stream = output; stream <= errors; ++stream) {
+      if (sources[stream].revents != 0 && !record_output(&recording, sources[stream].fd, stream))
+        sources[stream].fd = -1;
+    }
+  }
+}
+
+// A daemon that still holds the pipe, perhaps a server for later tests, would die of SIGPIPE if nobody read it.
+static void leave_a_reader(int stream) {
+  if (sources[stream].fd < 0 || fork() != 0) return;
+  close(output);
+  close(errors);
+  char discarded[4096];
+  while (read(sources[stream].fd, discarded, sizeof discarded) > 0) continue;
+  _exit(0);
+}
+
+static void end_as(int number) {
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, number);
+  prctl(PR_SET_DUMPABLE, 0);
+  signal(number, SIG_DFL);
+  raise(number);
+  sigprocmask(SIG_UNBLOCK, &only, NULL);
+}
+
+int main(int count, char** words) {
+  options = read_options(count, words);
+  start_child();
+  serve();
+  save_result(&recording);
+  if (recording.result.stopped) {
+    kill_descendants();
+  } else {
+    forward_tail(&recording, output);
+    leave_a_reader(output);
+    leave_a_reader(errors);
+  }
+  // A signal, because an exit status would pass a test that is expected to fail.
+  const bool missing_test = recording.result.start_error != 0 && options.files != NULL;
+  const int status = recording.result.wait_status;
+  if (!recording.result.ended || missing_test) end_as(SIGKILL);
+  if (WIFSIGNALED(status)) end_as(WTERMSIG(status));
+  return WEXITSTATUS(status);
+}

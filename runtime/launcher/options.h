@@ -1,0 +1,21 @@
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct options {
+  char* files;          // the trace's and the result's path, less the suffix; NULL to guard a program without tracing
+  const char* watcher;  // as LD_PRELOAD should name it
+  uint32_t slot_count;
+  uint64_t trace_size;
+  bool forwards_all;
+  bool awaits_daemons;
+  bool list_only;
+  unsigned alarm_seconds;
+  char** words;
+};
+
+// Also applies the assignments to this process's environment.
+struct options read_options(int count, char** words);
+
+__attribute__((noreturn)) void fail(const char* action);

@@ -1,0 +1,153 @@
+#include <csignal>
+
+#include "tests/unit/runner/suite_fixture.h"
+
+namespace flakecov {
+namespace {
+
+class CTestSuite : public SuiteFixture {
+ protected:
+  void define(const std::string& tests) { write_file(folder / "CTestTestfile.cmake", tests); }
+};
+
+TEST_F(CTestSuite, TellsEveryEndingApart) {
+  define(R"(
+    add_test(passes true)
+    add_test(fails sh -c "echo why; exit 3")
+    add_test(crashes sh -c "kill -SEGV $$")
+    add_test(hangs sh -c "echo so far; sleep 600")
+    add_test(missing /no/such/program)
+    add_test(disabled false)
+    add_test(skips sh -c "exit 4")
+    add_test(should_fail true)
+    add_test(does_fail false)
+    add_test(mismatch sh -c "echo a; exit 2")
+    add_test(unconfigured NOT_AVAILABLE)
+    set_tests_properties(hangs PROPERTIES TIMEOUT 0.5)
+    set_tests_properties(disabled PROPERTIES DISABLED 1)
+    set_tests_properties(skips PROPERTIES SKIP_RETURN_CODE 4)
+    set_tests_properties(should_fail does_fail missing PROPERTIES WILL_FAIL 1)
+    set_tests_properties(mismatch PROPERTIES PASS_REGULAR_EXPRESSION "b")
+  )");
+  auto ran = run_all();
+  std::map<std::string, std::string> endings;
+  for (const auto& [name, execution] : ran) {
+    endings[name] = std::string(name_of(execution.outcome)) + (execution.failed_by_exit_code ? " by status" : "");
+  }
+  const std::map<std::string, std::string> expected{
+      {"passes", "passed"},    {"fails", "failed by status"}, {"crashes", "crashed"},     {"hangs", "timed-out"},
+      {"missing", "not-run"},  {"disabled", "skipped"},       {"skips", "skipped"},       {"should_fail", "failed"},
+      {"does_fail", "passed"}, {"mismatch", "failed"},        {"unconfigured", "not-run"}};
+  EXPECT_EQ(endings, expected);
+  EXPECT_EQ(ran["fails"].exit_code, 3);
+  EXPECT_EQ(ran["fails"].output, "why\n");
+  EXPECT_EQ(ran["fails"].trace.damage, "");
+  EXPECT_EQ(ran["crashes"].signal, SIGSEGV);
+  EXPECT_EQ(ran["missing"].detail, "cannot run /no/such/program: No such file or directory");
+  EXPECT_EQ(ran["mismatch"].detail, "Required regular expression not found. Regex=[b]");
+  EXPECT_EQ(statuses.size(), ran.size());
+}
+
+TEST_F(CTestSuite, KeepsOddNamesAndArguments) {
+  define(
+      "add_test([=[a;b \"${x}\" ***Failed]=] printf \"[%s]\" \"x;y\" \"\" [=[${y}\\\"]=] \"\xff\")\n"
+      "add_test(\"two\nlines é\" false)\n"
+      "add_test(twin true)\n"
+      "add_test(twin false)\n"
+      "add_test(\"My/S.C/0x55e0c0de\" true --gtest_filter=My/S.C/2)\n");
+  auto ran = run_all();
+  EXPECT_EQ(ran.at("a;b \"${x}\" ***Failed").output, "[x;y][][${y}\\\"][\xff]");
+  EXPECT_EQ(ran.at("a;b \"${x}\" ***Failed").outcome, Outcome::passed);
+  EXPECT_EQ(ran.at("two\nlines é").outcome, Outcome::failed);
+  EXPECT_EQ(ran.at("twin").outcome, Outcome::passed);
+  EXPECT_EQ(ran.at("twin #2").outcome, Outcome::failed);
+  EXPECT_EQ(ran.at("My/S.C/2").outcome, Outcome::passed);
+}
+
+TEST_F(CTestSuite, AddsTheFixturesOfASelection) {
+  define(R"(
+    add_test(cleanup rm made)
+    add_test(user ./made)
+    add_test(other true)
+    add_test(setup cp /bin/true made)
+    set_tests_properties(setup PROPERTIES FIXTURES_SETUP f)
+    set_tests_properties(cleanup PROPERTIES FIXTURES_CLEANUP f)
+    set_tests_properties(user PROPERTIES FIXTURES_REQUIRED f)
+  )");
+  settings.jobs = 4;
+  EXPECT_THAT(suite().list().at(1).prerequisites, testing::ElementsAre("setup"));
+  Words passed;
+  for (const Execution& execution : suite().run({{"user"}}, {})) {
+    if (execution.outcome == Outcome::passed) passed.push_back(execution.test.name);
+  }
+  EXPECT_THAT(passed, testing::ElementsAre("user", "cleanup", "setup"));
+}
+
+TEST_F(CTestSuite, SaysWhyADependentDidNotRun) {
+  define(R"(
+    add_test(setup false)
+    add_test(user true)
+    set_tests_properties(setup PROPERTIES FIXTURES_SETUP f)
+    set_tests_properties(user PROPERTIES FIXTURES_REQUIRED f)
+  )");
+  const Execution user = run_all().at("user");
+  EXPECT_EQ(user.outcome, Outcome::not_run);
+  EXPECT_THAT(user.detail, testing::HasSubstr("setup"));
+}
+
+TEST_F(CTestSuite, HonoursFiltersLocksAndEnvironment) {
+  define(R"(
+    add_test(left_out false)
+    add_test(locked sh -c "mkdir held && sleep 0.05 && rmdir held && echo $OWN $GIVEN")
+    set_tests_properties(locked PROPERTIES RESOURCE_LOCK l ENVIRONMENT OWN=1)
+  )");
+  settings.test_args = {"-E", "left", "--output-on-failure", "-V"};
+  settings.jobs = 3;
+  EXPECT_EQ(suite().list().size(), 1);
+  const auto ran = suite().run({{"locked"}, {"locked"}, {"locked"}}, {.environment = {{"GIVEN", "2"}}});
+  ASSERT_EQ(ran.size(), 3);
+  for (const Execution& execution : ran) EXPECT_EQ(execution.output, "1 2\n");
+  const ProcessResult rerun = run_process({{"sh", "-c", suite().rerun_command({"locked"})}});
+  EXPECT_THAT(rerun.output, testing::HasSubstr("0 tests failed out of 1"));
+}
+
+TEST_F(CTestSuite, BoundsOutputButSearchesAllOfIt) {
+  define(R"(
+    add_test(loud sh -c "echo first; head -c 300000000 /dev/zero; echo last")
+    add_test(searched sh -c "yes | head -c 100000; echo needle; yes | head -c 1100000")
+    set_tests_properties(searched PROPERTIES FAIL_REGULAR_EXPRESSION needle)
+  )");
+  auto ran = run_all();
+  const std::string& output = ran["loud"].output;
+  EXPECT_LT(output.size(), 2'000'000);
+  EXPECT_TRUE(output.starts_with("first\n") && output.ends_with("last\n"));
+  EXPECT_EQ(ran["searched"].outcome, Outcome::failed);
+}
+
+TEST_F(CTestSuite, AFixturesDaemonOutlivesItAndMayPrint) {
+  define(R"(
+    add_test(start sh -c "mkfifo ask answer; (read line <ask; echo log; echo $line >answer) &")
+    add_test(use sh -c "echo hello >ask; cat answer")
+    set_tests_properties(start PROPERTIES FIXTURES_SETUP f)
+    set_tests_properties(use PROPERTIES FIXTURES_REQUIRED f)
+    set_tests_properties(start use PROPERTIES TIMEOUT 60)
+  )");
+  auto ran = run_all();
+  EXPECT_EQ(ran["start"].outcome, Outcome::passed);
+  EXPECT_EQ(ran["use"].output, "hello\n");
+}
+
+TEST_F(CTestSuite, ATestMaySignalItsOwnGroup) {
+  define(R"(add_test(group sh -c "trap '' USR1; kill -USR1 $PPID; kill -TERM $PPID; sleep 0.3"))");
+  EXPECT_EQ(run_all().at("group").outcome, Outcome::passed);
+}
+
+TEST_F(CTestSuite, RefusesAnEmptySuiteAndHiddenRepeats) {
+  EXPECT_THAT([&] { suite().list(); }, refusal_with("no tests found"));
+  define("add_test(one true)");
+  settings.test_args = {"--repeat", "until-pass:3"};
+  EXPECT_THAT([&] { suite().list(); }, refusal_with("--retries"));
+}
+
+}  // namespace
+}  // namespace flakecov
