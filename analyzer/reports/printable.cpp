@@ -63,7 +63,8 @@ std::string shortened(std::string_view text, size_t limit) {
   return std::string(text);
 }
 
-std::string counted(size_t count, std::string_view noun) {
+std::string counted(size_t count, std::string_view noun, std::string_view irregular_plural) {
+  if (count != 1 && !irregular_plural.empty()) return fmt::format("{} {}", count, irregular_plural);
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 

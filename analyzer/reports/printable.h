@@ -16,6 +16,6 @@ std::string printable_line(std::string_view text);
 std::string shortened(std::string_view text, size_t limit);
 
 // "1 test", "2 tests".
-std::string counted(size_t count, std::string_view noun);
+std::string counted(size_t count, std::string_view noun, std::string_view irregular_plural = {});
 
 }  // namespace flakecov

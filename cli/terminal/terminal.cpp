@@ -13,7 +13,7 @@ namespace flakecov {
 namespace {
 
 std::string_view colour_code(Tone tone) {
-  constexpr std::array codes = {"", "\x1B[1m", "\x1B[2m", "\x1B[32m", "\x1B[33m", "\x1B[1;31m", "\x1B[36m"};
+  constexpr std::array codes = {"", "\x1B[1m", "\x1B[2m", "\x1B[32m", "\x1B[33m", "\x1B[1;31m", "\x1B[36m", "\x1B[31m"};
   return codes.at(static_cast<size_t>(tone));
 }
 

@@ -7,7 +7,7 @@
 
 namespace flakecov {
 
-enum class Tone { plain, strong, faint, good, warning, bad, place };
+enum class Tone { plain, strong, faint, good, warning, bad, place, removed };
 
 // A piece of a line. It may hold any bytes of the user's.
 struct Span {

@@ -1,0 +1,137 @@
+#include "cli/building.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "analyzer/reports/digest.h"
+#include "analyzer/reports/json_text.h"
+#include "analyzer/reports/printable.h"
+#include "cli/terminal/summary.h"
+#include "support/error.h"
+
+namespace flakecov {
+namespace {
+
+const Settings& checked(const Settings& settings) {
+  if (settings.trust_base && settings.base.empty()) {
+    throw Error("--trust-base needs --base REV: name the commit at which every test passes");
+  }
+  const Repository repository(settings.root);
+  if (!settings.base.empty()) repository.resolve(settings.base);
+  if (!fs::is_directory(settings.source_dir) || !is_within(settings.source_dir, repository.root())) {
+    throw Error("--source-dir must be a folder of the repository at " + repository.root().string());
+  }
+  // All that lies in the build folder is left out of the change.
+  if (is_within(settings.source_dir, settings.build_dir)) {
+    throw Error("--build-dir " + settings.build_dir.string() +
+                " holds the project's sources. Name a folder of its own");
+  }
+  return settings;
+}
+
+std::string shown_path(const fs::path& path, const Settings& settings) {
+  return is_within(path, settings.root) ? path.lexically_relative(settings.root) : path;
+}
+
+std::string_view status_name(FileStatus status) {
+  return std::array{"added", "modified", "deleted"}.at(static_cast<size_t>(status));
+}
+
+std::vector<Change> changes_of_module(const Module& module) {
+  std::set<Change> changes(module.changes.begin(), module.changes.end());
+  for (const TestBinding& binding : module.bindings) changes.insert(binding.change);
+  return {changes.begin(), changes.end()};
+}
+
+void print_heading(Terminal& terminal, const std::string& heading) {
+  terminal.line();
+  terminal.line({{heading, Tone::strong}});
+}
+
+void print_doubt(Terminal& terminal, const Doubt& doubt) {
+  terminal.paragraph("  ", "Unknown: " + doubt.reason + ". " + doubt.remedy, Tone::warning);
+}
+
+void print_probes(Terminal& terminal, const BuiltProject& project, const Settings& settings) {
+  std::map<Change, std::set<std::pair<std::string, int>>> places;
+  std::set<std::pair<std::string, int>> all_places;
+  for (const Probe& probe : project.probes) {
+    all_places.insert(*places[probe.change].emplace(shown_path(probe.file, settings), probe.line).first);
+  }
+  print_heading(terminal, places.empty() ? "No probes."
+                                         : counted(places.size(), "change") + " in code, probed on " +
+                                               counted(all_places.size(), "line") + ":");
+  for (const auto& [change, lines] : places) {
+    print_changes(terminal, "  ", {change}, project.diffs, 1, 4);
+    for (const auto& [file, line] : lines) {
+      if (file != change.file || line != change.line)
+        terminal.line({{fmt::format("    probe at {}:{}", file, line), Tone::faint}});
+    }
+  }
+}
+
+}  // namespace
+
+OpenProject::OpenProject(const Settings& settings)
+    : store(open_store(checked(settings))), workspace(settings, store, progress) {}
+
+void print_build(Terminal& terminal, const BuiltProject& project, const Settings& settings) {
+  terminal.line({base_sentence(project.base, project.base_distance)});
+  for (const std::string& note : project.notes) terminal.paragraph("", note);
+  if (project.base.empty())
+    return terminal.line({"Record one with `flakecov run` on a clean commit, or pass --base REV."});
+
+  print_heading(terminal,
+                project.inputs.empty() ? "No file changed." : counted(project.inputs.size(), "changed file") + ":");
+  for (const ChangedInput& input : project.inputs) {
+    terminal.line({fmt::format("  {:10}", status_name(input.status)), {shown_path(input.path, settings), Tone::place}});
+  }
+  print_probes(terminal, project, settings);
+  for (const Module& module : project.modules) {
+    const std::vector<Change> changes = changes_of_module(module);
+    if (changes.empty() && module.doubts.empty()) continue;
+    print_heading(terminal, "With no probe, for tests that load " + shown_path(module.path, settings) + ":");
+    print_changes(terminal, "  ", changes, {}, changes.size(), 0);
+    for (const Doubt& doubt : module.doubts) print_doubt(terminal, doubt);
+  }
+  for (const auto& [path, doubt] : project.uncertain_inputs) {
+    print_heading(terminal, "For tests that read " + shown_path(path, settings) + ":");
+    print_doubt(terminal, doubt);
+  }
+  if (!project.doubts.empty()) print_heading(terminal, "For every test:");
+  for (const Doubt& doubt : project.doubts) print_doubt(terminal, doubt);
+}
+
+std::string build_as_json(const BuiltProject& project, const Settings& settings) {
+  Json files = Json::array();
+  Json probes = Json::array();
+  Json modules = Json::array();
+  for (const ChangedInput& input : project.inputs) {
+    files.push_back({{"file", shown_path(input.path, settings)},
+                     {"status", status_name(input.status)},
+                     {"compiled", input.compiled}});
+  }
+  for (const Probe& probe : project.probes) {
+    probes.push_back({{"file", shown_path(probe.file, settings)}, {"line", probe.line}, {"change", probe.change}});
+  }
+  for (const Module& module : project.modules) {
+    modules.push_back({{"path", shown_path(module.path, settings)},
+                       {"changes", changes_of_module(module)},
+                       {"doubts", module.doubts}});
+  }
+  return json_text({{"commit", project.commit},
+                    {"dirty", project.dirty},
+                    {"configuration", project.configuration},
+                    {"base", text_or_null(project.base)},
+                    {"base_distance", project.base_distance < 0 ? Json() : Json(project.base_distance)},
+                    {"build_seconds", project.seconds},
+                    {"files", files},
+                    {"probes", probes},
+                    {"modules", modules},
+                    {"uncertain_inputs", project.uncertain_inputs},
+                    {"doubts", project.doubts},
+                    {"notes", project.notes}});
+}
+
+}  // namespace flakecov
