@@ -72,7 +72,8 @@ std::vector<Trial> run_round(Suite& suite, const BuiltProject& project, std::vec
     std::vector<Selection> left_over;
     for (size_t i = 0; i < executions.size(); ++i) {
       const Selection selection = i < selections.size() ? selections[i] : Selection{.test = executions[i].test.name};
-      Trial& trial = trials.emplace_back(Trial{selection, std::move(executions[i])});
+      Trial& trial =
+          trials.emplace_back(Trial{selection, std::move(executions[i]), start > 1 && i < selections.size()});
       if (pending_interrupt() != 0) forgive_interruption(trial.execution);
       const auto rest = pending_interrupt() == 0 && i < selections.size() ? cases_left_over(trial) : std::nullopt;
       if (rest && start < starts_before_isolating) {

@@ -11,8 +11,10 @@ namespace {
 
 using Observations = std::vector<const Observation*>;
 
+constexpr int own_failure = 4;
+
 int gravity(const Observation* observation) {
-  if (is_failure(observation->outcome)) return observation->is_explained ? 3 : 4;
+  if (is_failure(observation->outcome)) return observation->is_explained ? 3 : own_failure;
   if (observation->outcome == Outcome::not_run) return 2;
   return observation->outcome == Outcome::passed ? 1 : 0;
 }
@@ -80,8 +82,11 @@ void Ledger::enter(const std::vector<Observation>& observations, const std::set<
     drop_those_made_up_for(group);
     const bool was_due = !record->attempts.empty() && record->outcome() == Outcome::not_run;
     // A leak at exit, say, comes to light only once the case that crashed gets through.
-    const bool fails_anew = record->is_explained && gravity(worst_of(group).front()) == 4;
-    if (fails_anew || (was_due && covers_sources(group, *record))) record->attempts.clear();
+    const Observation* worst = worst_of(group).front();
+    const bool fails_anew = record->is_explained && gravity(worst) == own_failure;
+    const bool recovers =
+        record->is_explained && worst->outcome == Outcome::passed && worst->trial->selection.cases.empty();
+    if (fails_anew || recovers || (was_due && covers_sources(group, *record))) record->attempts.clear();
     const size_t attempts = record->attempts.size();
     if (attempts == 0) {
       enter_first_attempt(*record, group);
@@ -102,7 +107,7 @@ void Ledger::enter_first_attempt(TestRecord& record, const Group& group) {
   for (const Observation* source : record.sources) {
     add_evidence(record, *source);
     if (record.indirect.empty()) record.route = "the order of tests changed:";
-    if (source->test_case != nullptr) record.indirect.add(source->reordered);
+    record.indirect.add(source->reordered);
     if (!source->expected_failures.empty()) {
       record.notes.push_back("The runner calls it passed, so these failing cases do not count: " +
                              join(source->expected_failures, ", "));
@@ -128,7 +133,10 @@ void Ledger::enter_retry(TestRecord& record, Group group, std::string_view strat
                 [&](const Observation* it) { return it->outcome != Outcome::passed && passed_in.contains(it->trial); });
   const Group worst = worst_of(group);
   const Outcome outcome = worst.front()->outcome;
-  if (is_failure(outcome) || (outcome == Outcome::passed && covers_sources(worst, record))) {
+  // A pass without the cases that came before would launder a regression in one of them.
+  const bool kept_order =
+      std::ranges::none_of(worst, [](const Observation* it) { return it->test_case && it->trial->is_continuation; });
+  if (is_failure(outcome) || (outcome == Outcome::passed && kept_order && covers_sources(worst, record))) {
     add_attempt(record, worst, strategy);
   } else {
     record.notes.emplace_back("A retry did not get as far as this test.");
@@ -141,8 +149,9 @@ void Ledger::enter_bystander(TestRecord& record, const Group& group) {
   if (record.is_failing() && is_failure(outcome)) {
     for (const Observation* observation : worst) add_evidence(record, *observation);
   }
-  const bool disagrees = record.is_failing() ? outcome == Outcome::passed
-                                             : record.outcome() == Outcome::passed && gravity(worst.front()) == 4;
+  const bool disagrees = record.is_failing()
+                             ? outcome == Outcome::passed
+                             : record.outcome() == Outcome::passed && gravity(worst.front()) == own_failure;
   const std::string note = fmt::format("It {} when it ran again for the retry of another test.", name_of(outcome));
   if (disagrees && std::ranges::find(record.notes, note) == record.notes.end()) record.notes.push_back(note);
 }

@@ -83,17 +83,13 @@ Reach Observer::observe_trial(const Trial& trial, const Scan& scan, std::vector<
     whole.direct.add(observations[i].direct);
     whole.reordered.add(observations[i].reordered);
   }
-  if (overrules_cases(execution)) {
-    const auto is_overruled = [&](const Observation& test) {
-      if (test.outcome == Outcome::passed || test.outcome == Outcome::skipped) return false;
-      // It used to pass, and a script has not noticed that its program now ends early.
-      if (!test.process->finished && !test.process->is_root && base_.standing(test.id) == AtBase::passed) return false;
-      if (is_failure(test.outcome)) whole.expected_failures.push_back(test.id.name);
-      return true;
-    };
-    observations.erase(std::remove_if(observations.begin() + first, observations.end(), is_overruled),
-                       observations.end());
-  }
+  whole.reordered.add(sequence_change(whole));
+  const auto is_dropped = [&](const Observation& test) {
+    const bool dropped = is_overruled(test);
+    if (dropped && is_failure(test.outcome)) whole.expected_failures.push_back(test.id.name);
+    return dropped;
+  };
+  observations.erase(std::remove_if(observations.begin() + first, observations.end(), is_dropped), observations.end());
   whole.holds_cases = observations.size() > first;
   whole.is_explained = is_failure(execution.outcome) && cases_explain(execution, scan);
   observe_unstarted_cases(whole, observations);
@@ -152,6 +148,40 @@ Reach Observer::observe_cases(const Observation& whole, size_t process_index, Ba
     observations.push_back(std::move(seen));
   }
   return start_up;
+}
+
+// Whether something else answers for a case that did not pass: the runner, or the case that started its program.
+bool Observer::is_overruled(const Observation& test) const {
+  if (test.outcome == Outcome::passed || test.outcome == Outcome::skipped) return false;
+  const Execution& execution = test.trial->execution;
+  if (test.process->is_root) return overrules_cases(execution);
+  if (std::ranges::any_of(execution.trace.processes, &FrameworkProcess::is_root)) return true;
+  // A script may not notice that its program now ends early.
+  return overrules_cases(execution) && (test.process->finished || base_.standing(test.id) != AtBase::passed);
+}
+
+ScheduledProcess Observer::as_scheduled(const FrameworkProcess& process) {
+  ScheduledProcess scheduled{.program = modules_.program_name(process.program)};
+  for (const CaseRun& test : process.cases) {
+    if (took_part(test.outcome)) scheduled.cases.push_back(test.name);
+  }
+  return scheduled;
+}
+
+// What happens at exit comes after every case, so even the loss of the last one can break it.
+Reach Observer::sequence_change(const Observation& whole) {
+  Reach reach;
+  const auto& places = base_.places(whole.id);
+  if (places.empty() || settings_.isolate) return reach;
+  for (const FrameworkProcess& process : whole.trial->execution.trace.processes) {
+    if (!process.finished) continue;
+    const ScheduledProcess now = as_scheduled(process);
+    if (std::ranges::none_of(places, [&](const auto& place) { return place.scheduled->processes.contains(now); })) {
+      reach.add(catalog_.id_of(
+          Change{.kind = "test-order", .detail = "its program ran other cases than at the base", .weak = true}));
+    }
+  }
+  return reach;
 }
 
 // A framework calls a case skipped also when it gave up before reaching it.
@@ -248,13 +278,7 @@ void Observer::record_schedule(const Round& round) {
       test.definition = fingerprints_.of(execution, schedule_.salt);
     }
     test.timeout_seconds = execution.test.timeout_seconds;
-    for (const FrameworkProcess& process : execution.trace.processes) {
-      ScheduledProcess scheduled{.program = modules_.program_name(process.program)};
-      for (const CaseRun& one : process.cases) {
-        if (took_part(one.outcome)) scheduled.cases.push_back(one.name);
-      }
-      test.processes.insert(std::move(scheduled));
-    }
+    for (const FrameworkProcess& process : execution.trace.processes) test.processes.insert(as_scheduled(process));
   }
   for (const Observation& observation : round.observations) {
     ScheduledTest& test = schedule_.tests[lasting_name(observation.runner_test())];

@@ -40,6 +40,9 @@ class Observer {
   Reach observe_trial(const Trial& trial, const Scan& scan, std::vector<Observation>& observations);
   Reach observe_cases(const Observation& whole, size_t process, BaseComparison& comparison,
                       std::vector<Observation>& observations);
+  bool is_overruled(const Observation& test) const;
+  ScheduledProcess as_scheduled(const FrameworkProcess& process);
+  Reach sequence_change(const Observation& whole);
   Outcome outcome_of_case(const Observation& observation) const;
   Reach order_change(const Observation& observation, Predecessors predecessors, const Reach& reordering,
                      BaseComparison& comparison);

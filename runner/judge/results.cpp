@@ -110,6 +110,8 @@ void list_lost_tests(const Ledger& ledger, const Observer& observer, const std::
     const bool is_listed = still_listed.contains(*place.runner_test);
     // A test that held cases may just have made way for others that do, and its cases speak for themselves.
     if (place.process == nullptr) return !is_listed && place.scheduled->processes.empty();
+    const TestRecord* holder = ledger.find({"", *place.runner_test});
+    if (holder != nullptr && holder->outcome() == Outcome::skipped) return false;
     return run.shard_count == 1 || (is_listed && ran.contains(*place.runner_test) && !observer.isolates());
   };
   for (const auto& [id, then] : base.results()) {

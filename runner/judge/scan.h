@@ -11,6 +11,7 @@ namespace flakecov {
 struct Trial {
   Selection selection;
   Execution execution;
+  bool is_continuation = false;  // of one that crashed, and so without the cases that ran there
   std::shared_ptr<const std::set<std::string>> unopened;  // the modified inputs that no process opened in its round
 };
 

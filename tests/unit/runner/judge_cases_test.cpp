@@ -138,6 +138,15 @@ TEST_F(JudgeCases, AFlakeDoesNotHideChangedExitCode) {
   EXPECT_EQ(verdict("all"), "suspect");
 }
 
+TEST_F(JudgeCases, AFailureAtExitIsNotFlakyOnceTheLastCaseIsGone) {
+  all.own.outcomes = fails;
+  run();
+  EXPECT_EQ(verdict("all"), "flaky");
+  all.cases.pop_back();
+  run();
+  EXPECT_EQ(verdict("all"), "likely-flaky");
+}
+
 TEST_F(JudgeCases, FailuresThatTheRunnerExpectsDoNotBlock) {
   all.cases[0] = {"S.a", fails, {changed}};
   all.adjust = [](Execution& it) { it.outcome = Outcome::passed; };

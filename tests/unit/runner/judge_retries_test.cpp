@@ -32,6 +32,14 @@ TEST_F(JudgeRetries, LikelyFlakyGetsOneRetryBehindItsPredecessors) {
   EXPECT_EQ(verdict("plain"), "flaky");
 }
 
+TEST_F(JudgeRetries, ACrashInTheRetryDoesNotLaunderAPolluter) {
+  all.cases[0].slots = {changed};
+  all.cases[1].outcomes = {Outcome::passed, Outcome::crashed};
+  all.cases[2].outcomes = fails_once;
+  run();
+  EXPECT_EQ(verdict("S.c"), "likely-flaky");
+}
+
 TEST_F(JudgeRetries, ZeroForbidsEveryRerunAndOverridesPickTests) {
   all.cases[0] = {"S.a", fails, {changed}};
   plain.own.outcomes = fails;
