@@ -12,7 +12,7 @@ bool has_failed_case(const FrameworkProcess& process) {
 }
 
 bool died_in_a_case(const FrameworkProcess& process) {
-  const auto has_run = [](const CaseRun& test) { return test.outcome != Outcome::not_run; };
+  const auto has_run = [](const CaseRun& test) { return took_part(test.outcome); };
   const auto last = std::find_if(process.cases.rbegin(), process.cases.rend(), has_run);
   return !process.finished && last != process.cases.rend() &&
          (last->outcome == Outcome::crashed || last->outcome == Outcome::timed_out);

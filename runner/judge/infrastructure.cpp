@@ -59,6 +59,9 @@ Symptom InfrastructureSigns::find(const std::string& text, const Execution& exec
   if (outcome == Outcome::crashed && (execution.signal == SIGKILL || execution.signal == SIGTERM)) {
     return {fmt::format("it was killed by {}", execution.signal == SIGKILL ? "SIGKILL" : "SIGTERM"), true};
   }
+  if (shares_the_end && execution.exit_code == 128 + SIGKILL && outcome != Outcome::timed_out) {
+    return {"its shell reports a program killed by SIGKILL", true};
+  }
   std::string lines = text;
   std::ranges::replace(lines, '\0', '\n');
   for (const Pattern& pattern : patterns_) {

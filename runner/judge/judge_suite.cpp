@@ -126,7 +126,7 @@ JudgedRun judge_suite(const Settings& settings, const BuiltProject& built, Suite
   JudgedRun judged{.runner_status = status_of_runner(built, trials)};
   const BuiltProject project = after_tests(files_written_by(trials));
 
-  Observer observer(settings, project, store, listed, [&](const fs::path& path) {
+  Observer observer(settings, project, store, [&](const fs::path& path) {
     return repository.is_tracked(path.lexically_relative(settings.root).string());
   });
   Ledger ledger(observer, signs);

@@ -17,7 +17,7 @@ std::optional<Selection> cases_left_over(const Trial& trial) {
   if (root == processes.end() || root->finished || overrules_cases(execution)) return std::nullopt;
   std::set<std::string> seen;
   for (const CaseRun& test : root->cases) {
-    if (test.outcome != Outcome::not_run && test.outcome != Outcome::skipped) seen.insert(test.name);
+    if (took_part(test.outcome)) seen.insert(test.name);
   }
   if (seen.empty()) return std::nullopt;
   Selection rest{.test = execution.test.name, .framework = root->framework};
@@ -26,7 +26,7 @@ std::optional<Selection> cases_left_over(const Trial& trial) {
   }
   // A harness that cannot pick cases has just run the same ones again.
   const size_t asked = trial.selection.cases.size();
-  if (rest.cases.empty() || (asked > 0 && root->cases.size() > asked * trial.selection.repeats)) return std::nullopt;
+  if (rest.cases.empty() || (asked > 0 && rest.cases.size() >= asked)) return std::nullopt;
   return rest;
 }
 
@@ -50,7 +50,7 @@ std::vector<Selection> select_tests(Suite& suite, const std::vector<SuiteTest>& 
     // Such a property judges the program's whole output or status, which one case alone does not give.
     const bool stays_whole =
         test.properties.contains("WILL_FAIL") || test.properties.contains("PASS_REGULAR_EXPRESSION");
-    const bool may_split = isolate && !test.disabled && !stays_whole && !discovered_case(test);
+    const bool may_split = isolate && !test.disabled && !stays_whole && !is_discovered_case(test);
     const std::optional<Selection> all = may_split ? suite.list_cases(test) : std::nullopt;
     if (!all || all->cases.size() < 2) {
       selections.push_back({.test = test.name});

@@ -8,8 +8,6 @@
 namespace flakecov {
 namespace {
 
-bool took_part(Outcome outcome) { return outcome != Outcome::not_run && outcome != Outcome::skipped; }
-
 void add_indirect(Observation& observation, const Reach& reach, std::string_view route) {
   if (observation.indirect.empty()) observation.route = route;
   observation.indirect.add(reach);
@@ -18,9 +16,9 @@ void add_indirect(Observation& observation, const Reach& reach, std::string_view
 }  // namespace
 
 Observer::Observer(const Settings& settings, const BuiltProject& project, const Store& store,
-                   const std::vector<SuiteTest>& listed, InputMap::IsTracked is_tracked)
+                   InputMap::IsTracked is_tracked)
     : settings_(settings),
-      lasting_names_(lasting_names(listed)),
+
       fingerprints_(settings, project.build_dir),
       base_(project, store, fingerprints_),
       inputs_(project, settings.root, std::move(is_tracked), catalog_),
@@ -30,11 +28,6 @@ Observer::Observer(const Settings& settings, const BuiltProject& project, const 
             catalog_),
       schedule_{.salt = store.salt(), .shard = settings.shard, .shard_count = settings.shard_count} {
   schedule_.filter = fingerprints_.of_filter(schedule_.salt);
-}
-
-const std::string& Observer::lasting_name(const std::string& runner_test) const {
-  const auto found = lasting_names_.find(runner_test);
-  return found == lasting_names_.end() ? runner_test : found->second;
 }
 
 const std::vector<Observation>& Observer::observe(std::vector<Trial> trials) {
@@ -48,15 +41,14 @@ const std::vector<Observation>& Observer::observe(std::vector<Trial> trials) {
       }
     }
     const Words& picked = trial.selection.cases;
-    if (settings_.isolate) isolated_[lasting_name(trial.selection.test)].insert(picked.begin(), picked.end());
+    if (settings_.isolate) isolated_[trial.selection.test].insert(picked.begin(), picked.end());
   }
   for (size_t i = 0; i < round.trials.size(); ++i) {
     const SuiteTest& test = round.trials[i].execution.test;
     const size_t first = round.observations.size();
     Reach met = observe_trial(round.trials[i], round.scans[i], round.observations);
-    Words prerequisites;
-    for (const std::string& name : test.prerequisites) prerequisites.push_back(lasting_name(name));
-    const size_t number = flow_.add(lasting_name(test.name), std::move(prerequisites), round.scans[i], std::move(met));
+
+    const size_t number = flow_.add(test.name, test.prerequisites, round.scans[i], std::move(met));
     for (size_t k = first; k < round.observations.size(); ++k) round.observations[k].number = number;
   }
   flow_.settle();
@@ -69,8 +61,7 @@ const std::vector<Observation>& Observer::observe(std::vector<Trial> trials) {
 Reach Observer::observe_trial(const Trial& trial, const Scan& scan, std::vector<Observation>& observations) {
   const Execution& execution = trial.execution;
   BaseComparison comparison(execution, base_, fingerprints_, catalog_);
-  Observation whole{
-      .id = {"", lasting_name(execution.test.name)}, .outcome = execution.outcome, .trial = &trial, .scan = &scan};
+  Observation whole{.id = {"", execution.test.name}, .outcome = execution.outcome, .trial = &trial, .scan = &scan};
   whole.direct = scan.over({0, SIZE_MAX});
   whole.direct.add(scan.throughout);
   whole.direct.add(comparison.definition_change(whole.id, execution.outcome));
@@ -109,7 +100,7 @@ Reach Observer::observe_cases(const Observation& whole, size_t process_index, Ba
   const Scan& scan = *whole.scan;
   const Execution& execution = whole.trial->execution;
   const FrameworkProcess& process = execution.trace.processes[process_index];
-  Reach start_up = scan.over(start_up_of(process));
+  Reach start_up = scan.over(scan.start_ups[process_index]);
   start_up.add(scan.throughout);
   Reach reordering;
   for (const KnownModule* module : scan.registrars[process_index]) {
@@ -199,7 +190,9 @@ Outcome Observer::outcome_of_case(const Observation& observation) const {
 Reach Observer::order_change(const Observation& observation, Predecessors predecessors, const Reach& reordering,
                              BaseComparison& comparison) {
   const Trial& trial = *observation.trial;
-  const bool is_alone = observation.process->cases.size() == 1;
+  const auto& cases = observation.process->cases;
+  const bool is_alone =
+      predecessors == Predecessors() && std::ranges::count_if(cases, took_part, &CaseRun::outcome) == 1;
   const bool is_isolated = is_alone && settings_.isolate && !trial.selection.cases.empty();
   const std::optional<bool> keeps_order = comparison.keeps_order(observation.id, predecessors);
   if (!keeps_order) return is_isolated || (is_alone && picks_cases(trial.execution)) ? Reach() : reordering;
@@ -207,8 +200,8 @@ Reach Observer::order_change(const Observation& observation, Predecessors predec
   const auto survivors = [&](const BaseView::Place& place) {
     const auto [entry, is_new] = survivors_.try_emplace(place.process, 0);
     const auto& still_run = isolated_[*place.runner_test];
-    const Words& cases = place.process->cases;
-    while (is_new && entry->second < cases.size() && still_run.contains(cases[entry->second])) ++entry->second;
+    const Words& then = place.process->cases;
+    while (is_new && entry->second < then.size() && still_run.contains(then[entry->second])) ++entry->second;
     return entry->second;
   };
   if (is_isolated && comparison.lost_no_predecessor(observation.id, survivors)) return {};
@@ -260,20 +253,10 @@ void Observer::add_what_other_tests_bring(std::vector<Observation>& observations
   }
 }
 
-std::set<std::string> Observer::upstream(const Observation& observation) const {
-  const std::set<std::string> lasting = flow_.upstream(observation.number);
-  std::set<std::string> names;
-  if (lasting.empty()) return names;
-  for (const auto& [name, lasting_name] : lasting_names_) {
-    if (lasting.contains(lasting_name)) names.insert(name);
-  }
-  return names;
-}
-
 void Observer::record_schedule(const Round& round) {
   for (const Trial& trial : round.trials) {
     const Execution& execution = trial.execution;
-    ScheduledTest& test = schedule_.tests[lasting_name(execution.test.name)];
+    ScheduledTest& test = schedule_.tests[execution.test.name];
     if (test.definition.exact.empty() || !execution.trace.processes.empty()) {
       test.definition = fingerprints_.of(execution, schedule_.salt);
     }
@@ -281,7 +264,7 @@ void Observer::record_schedule(const Round& round) {
     for (const FrameworkProcess& process : execution.trace.processes) test.processes.insert(as_scheduled(process));
   }
   for (const Observation& observation : round.observations) {
-    ScheduledTest& test = schedule_.tests[lasting_name(observation.runner_test())];
+    ScheduledTest& test = schedule_.tests[observation.runner_test()];
     if (!observation.id.program.empty() && observation.test_case == nullptr) test.passed_over.insert(observation.id);
   }
   schedule_.writers = flow_.writers_of_shared_files();

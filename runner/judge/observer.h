@@ -11,18 +11,16 @@ namespace flakecov {
 
 class Observer {
  public:
-  Observer(const Settings& settings, const BuiltProject& project, const Store& store,
-           const std::vector<SuiteTest>& listed, InputMap::IsTracked is_tracked);
+  Observer(const Settings& settings, const BuiltProject& project, const Store& store, InputMap::IsTracked is_tracked);
 
   // Takes the executions of one round. What they ran and wrote is remembered for later rounds. The result stays valid.
   const std::vector<Observation>& observe(std::vector<Trial> trials);
 
-  // The runner's names of the tests through which a change could have reached this one.
-  std::set<std::string> upstream(const Observation& observation) const;
+  // The tests of the runner's through which a change could have reached this one.
+  std::set<std::string> upstream(const Observation& observation) const { return flow_.upstream(observation.number); }
 
   // Of the first round.
   const Schedule& schedule() const { return schedule_; }
-  const std::string& lasting_name(const std::string& runner_test) const;
   bool isolates() const { return settings_.isolate; }
   const BaseView& base() const { return base_; }
   Catalog& catalog() { return catalog_; }
@@ -51,7 +49,6 @@ class Observer {
   void record_schedule(const Round& round);
 
   const Settings& settings_;
-  std::unordered_map<std::string, std::string> lasting_names_;
   Catalog catalog_;
   Fingerprints fingerprints_;
   BaseView base_;

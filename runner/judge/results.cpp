@@ -18,10 +18,10 @@ std::string rerun_command_for(const TestRecord& record, Verdict verdict, Suite& 
 }
 
 // Its program died before the framework began, which blocks under the runner's name. One line says it all.
-bool is_told_by_its_runner_test(const TestRecord& record, const Ledger& ledger, const Observer& observer) {
+bool is_told_by_its_runner_test(const TestRecord& record, const Ledger& ledger) {
   const Observation& source = *record.sources.front();
   if (record.id.program.empty() || source.test_case != nullptr) return false;
-  const TestRecord& whole = *ledger.find({"", observer.lasting_name(source.runner_test())});
+  const TestRecord& whole = *ledger.find({"", source.runner_test()});
   const std::optional<Verdict> verdict = ledger.verdict(whole);
   return !whole.holds_cases &&
          (verdict == Verdict::suspect || verdict == Verdict::infrastructure || whole.outcome() == Outcome::not_run);
@@ -67,7 +67,7 @@ std::vector<TestResult> results_of(Ledger& ledger, Observer& observer, Suite& su
                                    const std::set<TestId>& flakes_that_tested_nothing) {
   std::vector<TestResult> results;
   for (const TestRecord& record : ledger.records()) {
-    if (is_told_by_its_runner_test(record, ledger, observer)) continue;
+    if (is_told_by_its_runner_test(record, ledger)) continue;
     TestResult& result = results.emplace_back(result_of(record, ledger, observer.base(), suite));
     if (flakes_that_tested_nothing.contains(record.id)) {
       result.notes.emplace_back(
@@ -99,7 +99,7 @@ void list_lost_tests(const Ledger& ledger, const Observer& observer, const std::
   const BaseView& base = observer.base();
   const auto& ran = observer.schedule().tests;
   std::set<std::string> still_listed;
-  for (const SuiteTest& test : listed) still_listed.insert(observer.lasting_name(test.name));
+  for (const SuiteTest& test : listed) still_listed.insert(test.name);
   std::set<TestId> still_there;  // with or without a result
   for (const auto& [name, test] : ran) {
     for (const ScheduledProcess& process : test.processes) {

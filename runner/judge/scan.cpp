@@ -8,20 +8,30 @@
 
 namespace flakecov {
 
-Reach Scan::over(Span span) const {
-  Reach reach;
-  for (size_t i = span.first; i < std::min(span.end, intervals.size()); ++i) reach.add(intervals[i]);
-  return reach;
-}
+namespace {
 
-Span start_up_of(const FrameworkProcess& process) {
-  Span span = {process.is_root ? 0 : process.span.first, process.span.end};
+Span start_up_of(const FrameworkProcess& process, const std::vector<Interval>& intervals) {
+  Span span = {process.is_root ? 0 : std::min(process.span.first, intervals.size()), process.span.end};
+  // Static initialisers run before the framework makes itself known.
+  for (size_t i = std::min(span.first + 1, intervals.size()); i-- > 0;) {
+    if (std::ranges::count(intervals[i].modules, process.program) == 0) continue;
+    span.first = i;
+    break;
+  }
   for (const CaseRun& test : process.cases) {
     for (const Span& part : {test.suite_setup, test.span}) {
       if (part.first < part.end) span.end = std::min(span.end, part.first);
     }
   }
   return span;
+}
+
+}  // namespace
+
+Reach Scan::over(Span span) const {
+  Reach reach;
+  for (size_t i = span.first; i < std::min(span.end, intervals.size()); ++i) reach.add(intervals[i]);
+  return reach;
 }
 
 Scanner::Scanner(const BuiltProject& project, InputMap& inputs, ModuleMap& modules, Catalog& catalog)
@@ -50,10 +60,9 @@ Scan Scanner::scan(const Trial& trial) {
 }
 
 void Scanner::scan_modules(const Trace& trace, Scan& scan) {
-  std::vector<Span> start_ups;
   std::vector<KnownModule*> programs;
   for (const FrameworkProcess& process : trace.processes) {
-    start_ups.push_back(start_up_of(process));
+    scan.start_ups.push_back(start_up_of(process, trace.intervals));
     programs.push_back(&modules_.identify(process.program));
     scan.registrars.push_back({programs.back()});
     scan.started.insert(programs.back());
@@ -65,7 +74,7 @@ void Scanner::scan_modules(const Trace& trace, Scan& scan) {
       // A death test starts its program again, in the middle of a case.
       bool registers_cases = false;
       for (size_t p = 0; p < programs.size(); ++p) {
-        const bool is_in_start_up = i >= start_ups[p].first && i < start_ups[p].end;
+        const bool is_in_start_up = i >= scan.start_ups[p].first && i < scan.start_ups[p].end;
         if (trace.processes[p].cases.empty() || (programs[p] != &module && !is_in_start_up)) continue;
         // Another program that happens to start now has cases of its own, or none that we can see.
         if (programs[p] != &module && !contains(fs::path(path).filename().string(), ".so")) continue;
@@ -98,7 +107,7 @@ void Scanner::scan_files(const Execution& execution, Scan& scan) {
       }
       KnownModule* module = access == Access::read ? modules_.at(path.real) : nullptr;
       // A sanitizer reads the running program only to name the frames of its report.
-      if (module != nullptr && !(scan.started.contains(module) && !sanitizer_report(execution.output).empty())) {
+      if (module != nullptr && (!scan.started.contains(module) || sanitizer_report(execution.output).empty())) {
         reach.add(module->on_plain_load());
         reach.add(module->probes);
       }

@@ -27,14 +27,14 @@ struct Scan {
   std::set<KnownModule*> started;
   // For each framework process, the modules that it began with. Their bindings are not in `intervals`.
   std::vector<std::set<KnownModule*>> registrars;
+  std::vector<Span> start_ups;  // likewise: from the start of the process up to its first suite or case
   std::vector<Read> reads;
   std::set<std::string_view> writes;
 
   Reach over(Span span) const;
 };
 
-// From the start of the process up to its first suite or case.
-Span start_up_of(const FrameworkProcess& process);
+inline bool took_part(Outcome outcome) { return outcome != Outcome::not_run && outcome != Outcome::skipped; }
 
 class Scanner {
  public:

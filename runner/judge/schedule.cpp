@@ -85,33 +85,16 @@ std::string Fingerprints::of_filter(const std::string& salt) const {
 
 std::string Fingerprints::of_file(const std::string& path) const { return hash_text(portable(path)); }
 
+bool is_discovered_case(const SuiteTest& test) {
+  const auto names_one_case = [](const std::string& word) {
+    return word.starts_with(gtest_filter_option) && word.find_first_of("*?:-", 2) == std::string::npos;
+  };
+  return std::ranges::any_of(test.command, names_one_case);
+}
+
 bool picks_cases(const Execution& execution) {
   return std::ranges::any_of(execution.test.command,
                              [&](const std::string& argument) { return is_case_selector(argument, execution); });
-}
-
-std::optional<std::string> discovered_case(const SuiteTest& test) {
-  if (std::ranges::find(test.command, gtest_discovery_option) == test.command.end()) return std::nullopt;
-  for (const std::string& word : test.command) {
-    if (word.starts_with(gtest_filter_option) && word.find_first_of("*?:-", 2) == std::string::npos) {
-      return word.substr(gtest_filter_option.size());
-    }
-  }
-  return std::nullopt;
-}
-
-std::unordered_map<std::string, std::string> lasting_names(const std::vector<SuiteTest>& tests) {
-  std::unordered_map<std::string, std::string> names;
-  std::unordered_map<std::string, int> uses;
-  for (const SuiteTest& test : tests) {
-    const std::string name = discovered_case(test).value_or(test.name);
-    ++uses[name];
-    names[test.name] = name;
-  }
-  for (auto& [own, lasting] : names) {
-    if (uses[lasting] > 1) lasting = own;
-  }
-  return names;
 }
 
 }  // namespace flakecov

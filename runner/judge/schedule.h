@@ -3,7 +3,6 @@
 #pragma once
 
 #include <set>
-#include <unordered_map>
 
 #include "analyzer/store.h"
 #include "runner/settings.h"
@@ -62,14 +61,10 @@ class Fingerprints {
   Words filter_;
 };
 
+// Whether the command names one GoogleTest case, as those of gtest_discover_tests() do.
+bool is_discovered_case(const SuiteTest& test);
+
 // Whether the test's own command picks cases, as those that CMake discovers do.
 bool picks_cases(const Execution& execution);
-
-// The one case of a test that gtest_discover_tests() added.
-std::optional<std::string> discovered_case(const SuiteTest& test);
-
-// The name under which each of the runner's tests is recorded, by the runner's name. They differ for discovered
-// GoogleTest cases, whose names may hold printed parameters and thus addresses.
-std::unordered_map<std::string, std::string> lasting_names(const std::vector<SuiteTest>& tests);
 
 }  // namespace flakecov

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
-
-#include "runner/judge/schedule.h"
+#include <unordered_map>
 
 namespace flakecov {
 
@@ -40,12 +39,11 @@ std::vector<size_t> items_of_shard(const std::vector<ShardItem>& items, Shard sh
 std::vector<Selection> selections_of_shard(const std::vector<Selection>& selections,
                                            const std::vector<SuiteTest>& tests,
                                            const std::map<TestId, double>& durations, Shard shard) {
-  const auto names = lasting_names(tests);
   std::unordered_map<std::string, const SuiteTest*> by_name;
   for (const SuiteTest& test : tests) by_name[test.name] = &test;
   std::vector<ShardItem> items;
   for (const Selection& selection : selections) {
-    TestId id{"", names.at(selection.test)};
+    TestId id{"", selection.test};
     const std::string name = id.name + " " + join(selection.cases, " ");
     const Words& command = by_name.at(selection.test)->command;
     if (selection.cases.size() == 1 && !command.empty()) id = {fs::path(command[0]).filename(), selection.cases[0]};

@@ -25,7 +25,10 @@ TargetBranch::TargetBranch(const Settings& settings, const BuiltProject& project
   constexpr int farthest = 10'000;
   std::optional<std::string> tip;
   for (const std::string& candidate : target_candidates(settings)) {
-    if (!tip && (tip = repository.try_resolve(candidate))) name_ = candidate;
+    tip = repository.try_resolve(candidate);
+    if (!tip) continue;
+    name_ = candidate;
+    break;
   }
   if (!tip || project.base.empty()) return;
   const std::set<std::string> recorded = store.base_commits(project.configuration);

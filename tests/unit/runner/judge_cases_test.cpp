@@ -88,7 +88,7 @@ TEST_F(JudgeCases, IsolationKeepsAnEarlierCaseFromCloudingTheVerdict) {
 TEST_F(JudgeCases, ACaseKeepsItsIdentityWhenItIsDiscovered) {
   suite.tests.clear();
   for (const std::string name : {"S.a", "S.b"}) {
-    ScriptedTest& one = add(name + " 0x7ffe", {name});
+    ScriptedTest& one = add("ctest " + name, {name});
     one.test.command = {program, "--gtest_filter=" + name, "--gtest_also_run_disabled_tests"};
     one.test.properties["SKIP_REGULAR_EXPRESSION"] = "SKIPPED";
     one.cases[0].outcomes = fails;

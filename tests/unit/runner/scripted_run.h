@@ -34,6 +34,7 @@ class ScriptedSuite : public Suite {
 
   std::vector<SuiteTest> list() override {
     std::vector<SuiteTest> listed;
+    listed.reserve(tests.size());
     for (const auto& [name, script] : tests) listed.push_back(script.test);
     return listed;
   }
