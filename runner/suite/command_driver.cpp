@@ -1,7 +1,9 @@
-// The user's own test command, as one test.
+// The user's own test command is one test. The Automake tests that it turns out to run are further ones.
+#include <algorithm>
 #include <chrono>
+#include <set>
 
-#include "runner/suite/driver.h"
+#include "runner/suite/automake.h"
 #include "support/error.h"
 
 namespace flakecov {
@@ -12,39 +14,66 @@ class CommandDriver final : public Driver {
   explicit CommandDriver(const DriverContext& context) : context_(context) {}
 
   std::vector<SuiteTest> find_tests() override {
-    const Settings& settings = context_.settings;
-    if (settings.test_command.empty()) {
+    const Words& words = context_.settings.test_command;
+    if (words.empty()) {
       throw Error("no tests found: give the test command after --, as in `flakecov run --build make -- make check`");
     }
-    test_ = {
-        .name = shell_join(settings.test_command), .command = settings.test_command, .directory = settings.source_dir};
-    return {test_};
+    command_ = {.name = shell_join(words), .command = words, .directory = context_.settings.source_dir};
+    return {command_};
   }
 
   std::vector<Execution> run(const std::vector<Job>& jobs, const Conditions& conditions) override {
     Environment environment = conditions.environment;
     environment.insert(context_.project.test_environment.begin(), context_.project.test_environment.end());
     std::vector<Execution> executions;
+    std::vector<Execution> added;
+    executions.reserve(jobs.size());
     for (const Job& job : jobs) {
-      const fs::path files = context_.launches.fresh_path();
-      // A whole suite and its build tools share this trace, so it is a large one.
-      const Words words = context_.launches.launch_words(files, job.invocation, {"-m", "256", "-a"});
-      const auto show = [&](std::string_view line) { show_now_and_then(line); };
-      if (pending_interrupt() == 0) {
-        LaunchFolder::run_guarded({words, test_.directory, environment}, {.on_line = show, .output_limit = 0});
-      }
-      Execution& execution = executions.emplace_back(LaunchFolder::collect(files));
-      execution.test = test_;
-      if (could_not_start(execution)) throw Error(execution.detail + "; check the test command");
+      executions.push_back(job.test == 0 ? run_command(job, environment, added) : run_automake_test(job, environment));
     }
+    std::ranges::move(added, std::back_inserter(executions));
     return executions;
   }
 
-  std::string rerun_command(size_t) override {
-    return "(cd " + shell_join({test_.directory}) + " && " + test_.name + ")";
+  std::string rerun_command(size_t test) override {
+    if (test == 0) return "(cd " + shell_join({command_.directory}) + " && " + command_.name + ")";
+    const AutomakeTest& found = automake_tests_.at(test - 1);
+    return shell_join(
+        {"make", "-C", found.test.directory, "check", "SUBDIRS=", "VERBOSE=1", "TESTS=" + found.own_name});
   }
 
  private:
+  Execution run_command(const Job& job, Environment environment, std::vector<Execution>& added) {
+    const AutomakeHarness harness(context_);
+    environment["TESTS_ENVIRONMENT"] = harness.tests_environment();
+    const fs::path files = context_.launches.fresh_path();
+    // A whole suite and its build tools may share this trace, so it is a large one.
+    const Words words = context_.launches.launch_words(files, job.invocation, {"-m", "256", "-a"});
+    const auto show = [&](std::string_view line) { show_now_and_then(line); };
+    if (pending_interrupt() == 0) {
+      LaunchFolder::run_guarded({words, command_.directory, environment}, {.on_line = show, .output_limit = 0});
+    }
+    Execution execution = LaunchFolder::collect(files);
+    execution.test = command_;
+    if (could_not_start(execution)) throw Error(execution.detail + "; check the test command");
+    for (auto& [found, ran] : harness.collect(environment)) {
+      if (automake_names_.insert(found.test.name).second) automake_tests_.push_back(std::move(found));
+      added.push_back(std::move(ran));
+    }
+    return execution;
+  }
+
+  Execution run_automake_test(const Job& job, const Environment& environment) const {
+    const AutomakeHarness harness(context_);
+    const AutomakeTest& test = automake_tests_.at(job.test - 1);
+    if (pending_interrupt() == 0) harness.run_again(test, job.invocation, environment);
+    auto ran = harness.collect(environment);
+    Execution execution =
+        ran.empty() ? LaunchFolder::collect(context_.launches.fresh_path()) : std::move(ran.front().second);
+    execution.test = test.test;
+    return execution;
+  }
+
   // The command may print millions of lines.
   void show_now_and_then(std::string_view line) {
     const auto now = std::chrono::steady_clock::now();
@@ -55,7 +84,9 @@ class CommandDriver final : public Driver {
 
   DriverContext context_;
   std::chrono::steady_clock::time_point next_status_;
-  SuiteTest test_;
+  SuiteTest command_;
+  std::vector<AutomakeTest> automake_tests_;
+  std::set<std::string> automake_names_;
 };
 
 }  // namespace

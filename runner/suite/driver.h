@@ -6,7 +6,7 @@
 namespace flakecov {
 
 struct Job {
-  size_t test = 0;  // its position in Driver::tests()
+  size_t test = 0;  // its position among the tests that the driver has found
   Invocation invocation;
 };
 
@@ -17,7 +17,8 @@ class Driver {
   // Those that the user's filters select. It is called once, before the rest.
   virtual std::vector<SuiteTest> find_tests() = 0;
 
-  // One execution for each job, and then one for each test that the runner added.
+  // One execution for each job, and then one for each test that the runner added. An added test with a new name
+  // takes the next position.
   virtual std::vector<Execution> run(const std::vector<Job>& jobs, const Conditions& conditions) = 0;
 
   // Has the runner itself run the whole test and show its output.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "runner/suite/case_timeline.h"
 #include "runner/suite/driver.h"
 #include "runtime/hits.h"
 #include "support/error.h"
@@ -46,7 +47,10 @@ class TracedSuite final : public Suite {
                                                                                : project.slot_count),
         driver_(make_driver({settings, project, progress, launches_})) {}
 
-  std::vector<SuiteTest> list() override { return tests(); }
+  std::vector<SuiteTest> list() override {
+    find_tests();
+    return listed_;
+  }
 
   std::vector<Execution> run(const std::vector<Selection>& selections, const Conditions& conditions) override {
     if (selections.empty()) return {};
@@ -59,13 +63,21 @@ class TracedSuite final : public Suite {
     std::vector<Execution> executions = driver_->run(jobs, conditions);
     for (size_t index = 0; index < executions.size(); ++index) {
       Execution& execution = executions[index];
+      remember(execution.test);
       settle_unfinished_cases(execution);
-      if (index < jobs.size()) add_unannounced_cases(execution, jobs[index].invocation);
+      add_unannounced_cases(execution,
+                            index < jobs.size() ? jobs[index].invocation : Invocation{execution.test.command});
     }
     return executions;
   }
 
-  std::optional<Selection> list_cases(const SuiteTest& test) override { return list_cases_of(test, {test.command}); }
+  // Cases that share a name can only be selected together.
+  std::optional<Selection> list_cases(const SuiteTest& test) override {
+    std::optional<Selection> all = list_cases_of(test, {test.command});
+    std::set<std::string> seen;
+    if (all) std::erase_if(all->cases, [&](const std::string& name) { return !seen.insert(name).second; });
+    return all;
+  }
 
   std::string rerun_command(const Selection& selection) override {
     const size_t position = position_of(selection.test);
@@ -79,16 +91,18 @@ class TracedSuite final : public Suite {
   }
 
  private:
-  const std::vector<SuiteTest>& tests() {
-    if (tests_.empty()) {
-      tests_ = driver_->find_tests();
-      for (size_t position = 0; position < tests_.size(); ++position) positions_[tests_[position].name] = position;
-    }
-    return tests_;
+  void find_tests() {
+    if (!listed_.empty()) return;
+    listed_ = driver_->find_tests();
+    for (const SuiteTest& test : listed_) remember(test);
+  }
+
+  void remember(const SuiteTest& test) {
+    if (positions_.try_emplace(test.name, tests_.size()).second) tests_.push_back(test);
   }
 
   size_t position_of(const std::string& name) {
-    tests();
+    find_tests();
     const auto found = positions_.find(name);
     if (found == positions_.end()) throw Error("the project has no test named " + name);
     return found->second;
@@ -119,15 +133,18 @@ class TracedSuite final : public Suite {
     if (root->finished && execution.outcome == Outcome::passed) return;
     std::set<std::string> seen;
     for (const CaseRun& test : root->cases) seen.insert(test.name);
+    std::map<std::string, size_t> namesakes;
     const Selection selected = list_cases_of(execution.test, invocation).value_or(Selection{});
-    for (const std::string& name : selected.cases) {
+    for (const std::string& listed : selected.cases) {
+      const std::string name = numbered_name(listed, ++namesakes[listed]);
       if (!seen.contains(name)) root->cases.push_back({.name = name});
     }
   }
 
   LaunchFolder launches_;
   std::unique_ptr<Driver> driver_;
-  std::vector<SuiteTest> tests_;
+  std::vector<SuiteTest> listed_;
+  std::vector<SuiteTest> tests_;  // also those that turned up in a run
   std::map<std::string, size_t> positions_;
 };
 

@@ -29,8 +29,9 @@ class Suite {
   // Those that the user's filters select, in the runner's order.
   virtual std::vector<SuiteTest> list() = 0;
 
-  // One execution for each selection, in their order, and then one for each fixture that the runner added. A test may
-  // be selected many times. Where cases cannot be picked, because a script starts the program, the whole test runs.
+  // One execution for each selection, in their order, and then one for each fixture that the runner added or
+  // Automake test that a command ran. A test may be selected many times. Where cases cannot be picked, because a script
+  // starts the program, the whole test runs.
   virtual std::vector<Execution> run(const std::vector<Selection>& selections, const Conditions& conditions) = 0;
 
   // The cases that the test would run, without running them. Empty if it is not a framework's program.

@@ -59,6 +59,8 @@ __attribute__((noinline)) static struct flakecov_record* log_relative_path(struc
 struct flakecov_record* note_path(struct flakecov_record like, int base, const char* path) {
   struct flakecov_header* trace = watched_trace();
   if (trace == NULL || path == NULL || (path[0] == '\0' && base == AT_FDCWD)) return NULL;
+  const char* through_proc = guest_after(path, "/proc/self/cwd/");
+  if (through_proc != NULL && like.kind == FLAKECOV_RECORD_ACCESS) return note_path(like, AT_FDCWD, through_proc);
   const int saved_errno = errno;
   struct flakecov_record* record =
       path[0] == '/' ? log_path(trace, like, "", path) : log_relative_path(trace, like, base, path);

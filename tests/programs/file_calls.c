@@ -1,0 +1,83 @@
+// Makes every kind of call that the watcher wraps, each on a path named after it. runtime_test.cpp reads the trace.
+#define _GNU_SOURCE
+#include <dirent.h>
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <fts.h>
+#include <ftw.h>
+#include <glob.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static int visit(const char* path, const struct stat* status, int type, struct FTW* position) { return 0; }
+
+static void walk(void) {
+  struct dirent** entries;
+  glob_t found;
+  char* roots[] = {"fts", NULL};
+  closedir(opendir("opendir"));
+  closedir(fdopendir(open("fdopendir", O_DIRECTORY)));
+  scandir("scandir", &entries, NULL, NULL);
+  glob("glob/*/*.txt", 0, NULL, &found);
+  printf("%s\n", found.gl_pathv[0]);
+  nftw("nftw", visit, 4, 0);
+  FTS* tree = fts_open(roots, FTS_PHYSICAL, NULL);
+  while (fts_read(tree) != NULL) continue;
+  fts_close(tree);
+}
+
+static void spawn(void) {
+  char* words[] = {"true", NULL};
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, 0, "addopen", O_RDONLY, 0);
+  posix_spawnp(NULL, "true", &actions, NULL, words, NULL);
+  wait(NULL);
+  execl("execl", "execl", NULL);
+  dlopen("./dlopen.so", RTLD_NOW);
+  dlopen("libbare.so", RTLD_NOW);
+}
+
+int main(int count, char** words) {
+  struct stat status;
+  struct statx extended;
+  char buffer[4096];
+  const int folder = open("folder", O_DIRECTORY);
+  open("open", O_RDONLY);
+  open("fortified", count - 1);  // flags that the compiler cannot see lead to the fortified form
+  openat(folder, "openat", O_RDONLY);
+  open("both", O_RDWR | O_CREAT, 0600);
+  creat("creat", 0600);
+  fopen("fopen", "r");
+  fopen("appended", "a");
+  fopen("replaced", "w+");
+  fopen("no/folder", "w");
+  freopen("freopen", "r", stdin);
+  stat("stat", &status);
+  lstat("lstat", &status);
+  fstatat(folder, "fstatat", &status, 0);
+  statx(AT_FDCWD, "statx", 0, 0, &extended);
+  access("access", F_OK);
+  readlink("readlink", buffer, sizeof buffer);
+  realpath("realpath", buffer);
+  mkdir("mkdir", 0700);
+  mkdir("folder", 0700);
+  unlink("unlink");
+  rename("renamed", "rename");
+  link("linked", "link");
+  symlink("../pointed", "folder/symlink");
+  stat("/proc/self", &status);
+  walk();
+  spawn();
+  errno = EDOM;
+  const int kept = stat("folder", &status) == 0 && errno == EDOM;
+  printf("errno %s, dlerror %s\n", kept ? "kept" : "lost", dlerror() != NULL ? "kept" : "lost");
+  chdir("folder");
+  for (int time = 0; time < 1000; ++time) access("moved", F_OK);
+  return 0;
+}
