@@ -1,7 +1,6 @@
 #include "runner/suite/launch_folder.h"
 
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include <cstring>
 
@@ -14,12 +13,8 @@
 namespace flakecov {
 namespace {
 
-// Containers often give /dev/shm only 64 MB. LD_PRELOAD can hold no space and no colon.
+// LD_PRELOAD can hold no space and no colon, and expands dollars.
 fs::path parent_of_traces() {
-  constexpr uintmax_t ample = uintmax_t{2} << 30;
-  std::error_code failure;
-  const fs::space_info memory = fs::space("/dev/shm", failure);
-  if (!failure && memory.available >= ample && access("/dev/shm", W_OK) == 0) return "/dev/shm";
   const fs::path temporary = real_path(fs::temp_directory_path());
   return temporary.native().find_first_of(" :$") == std::string::npos ? temporary : "/tmp";
 }

@@ -21,6 +21,8 @@ enum { not_started = 127, millisecond = 1000000 };
 // A test gets less time to stop than Meson gives us before it kills us; a runner gets enough to write its log.
 enum { test_stop_ms = 200, runner_stop_ms = 2000, daemon_output_ms = 500 };
 
+enum { little_output = 1 << 14, gather_ms = 2 };
+
 // What is polled. Each stream's index is also its descriptor, in the child and here.
 enum { signals, output = STDOUT_FILENO, errors = STDERR_FILENO, source_count };
 
@@ -130,15 +132,24 @@ static void take_signal(void) {
 
 static bool has_open_stream(void) { return sources[output].fd >= 0 || sources[errors].fd >= 0; }
 
+// Frameworks flush after every case. Letting a few lines gather saves waking us, and the runner, for each.
+static void let_output_gather(uint64_t earlier_size) {
+  const uint64_t taken = recording.result.output_size - earlier_size;
+  if (taken > 0 && taken < little_output && !recording.result.ended) poll(&sources[signals], 1, gather_ms);
+}
+
 static void serve(void) {
   for (uint64_t time; time = now(), deadline == 0 || time < deadline;) {
     if (recording.result.ended && !has_open_stream()) return;
     if (poll(sources, source_count, deadline == 0 ? -1 : (int)((deadline - time) / millisecond) + 1) <= 0) continue;
     if (sources[signals].revents != 0) take_signal();
+    const uint64_t earlier_size = recording.result.output_size;
     for (int stream = output; stream <= errors; ++stream) {
-      if (sources[stream].revents != 0 && !record_output(&recording, sources[stream].fd, stream))
+      if (sources[stream].revents != 0 && !record_output(&recording, sources[stream].fd, stream)) {
         sources[stream].fd = -1;
+      }
     }
+    let_output_gather(earlier_size);
   }
 }
 
