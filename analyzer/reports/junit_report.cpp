@@ -97,10 +97,10 @@ void add_result(pugi::xml_node testcase, const TestResult& test) {
   }
 }
 
-pugi::xml_node add_testcase(pugi::xml_node suite, const std::string& name, const std::string& group, double seconds) {
+pugi::xml_node add_testcase(pugi::xml_node suite, const std::string& name, double seconds) {
   pugi::xml_node testcase = suite.append_child("testcase");
   set_attribute(testcase, "name", printable_line(name));
-  set_attribute(testcase, "classname", group);
+  set_attribute(testcase, "classname", printable_line(name));  // as CTest does
   set_attribute(testcase, "time", fmt::format("{:.3f}", seconds));
   return testcase;
 }
@@ -121,10 +121,10 @@ std::string junit_report(const Report& report) {
   for (const TestResult* test : reported_tests(report.run)) {
     const TestId& id = test->id;
     const double seconds = test->attempts.empty() ? 0 : test->attempts.front().seconds;
-    add_result(add_testcase(suite_of(id.program), id.name, id.program.empty() ? id.name : id.program, seconds), *test);
+    add_result(add_testcase(suite_of(id.program), id.name, seconds), *test);
   }
   if (!report.error.empty()) {
-    pugi::xml_node error = add_testcase(suite_of("flakecov"), "flakecov", "flakecov", 0).append_child("error");
+    pugi::xml_node error = add_testcase(suite_of("flakecov"), "flakecov", 0).append_child("error");
     set_attribute(error, "message", report.error.substr(0, report.error.find('\n')));
     set_attribute(error, "type", "no-results");
     error.text() = printable(report.error).c_str();

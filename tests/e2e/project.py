@@ -8,6 +8,7 @@ from pathlib import Path
 
 PREFIX = Path(os.environ.get("FLAKECOV_PREFIX", Path(__file__).parents[2] / "build")).resolve()
 FLAKECOV = PREFIX / "bin" / "flakecov"
+SOURCES = Path(__file__).resolve().parents[2]
 CI_VARIABLES = ("CI", "GITHUB_", "GITLAB_", "SLURM_")
 
 
