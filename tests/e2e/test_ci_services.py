@@ -115,7 +115,8 @@ def test_the_action_passes_actionlint(project):
     inputs = {name: {"type": "string"} for name in ACTION["inputs"]}
     jobs = {"steps": {"runs-on": "ubuntu-latest", "steps": ACTION["runs"]["steps"]},
             "use": {"runs-on": "ubuntu-latest", "steps": [{"uses": "./", "with": {"args": "-j2"}}]}}
-    project.write({".github/workflows/steps.yml": yaml.safe_dump({"on": {"workflow_call": {"inputs": inputs}}, "jobs": jobs})})
+    workflow = {"on": {"workflow_call": {"inputs": inputs}}, "jobs": jobs}
+    project.write({".github/workflows/steps.yml": yaml.safe_dump(workflow)})
     shutil.copy(SOURCES / "action.yml", project.root)
     done = project.sh("actionlint")
     assert done.returncode == 0, done.stdout

@@ -118,14 +118,18 @@ def test_every_option_is_in_the_man_page_and_the_completion(project):
 
 def complete(project, *words):
     script = 'source "$0"; COMP_WORDS=(flakecov "$@"); COMP_CWORD=$#; _flakecov; echo "${COMPREPLY[@]}"'
-    return project.sh("bash", "-c", script, PREFIX / "share/bash-completion/completions/flakecov", *words).stdout.split()
+    completion = PREFIX / "share/bash-completion/completions/flakecov"
+    return project.sh("bash", "-c", script, completion, *words).stdout.split()
 
 
-def test_the_manual_lists_every_key_of_the_settings_file(project):
-    keys = set(re.findall(r"In flakecov\.toml: (\S+)\.$", project.sh(FLAKECOV, "manual").stdout, re.MULTILINE))
-    page = (SOURCES / "docs/settings.md").read_text()
-    assert len(keys) > 20
-    assert [key for key in keys if f"`{key}`".replace("\\-", "-") not in page] == []
+def test_the_settings_in_the_manual_are_accepted(project):
+    shop.create(project)
+    pages = "".join(page.read_text() for page in (SOURCES / "docs").glob("*.md"))
+    examples = re.findall(r"```toml\n(.*?)```", pages, re.DOTALL)
+    assert len(examples) >= 4
+    for example in examples:
+        project.write({"flakecov.toml": example})
+        assert "needs --base" in refusal(project, "run", "--trust-base"), example
 
 
 def test_a_report_on_standard_output_is_alone_there(project):
