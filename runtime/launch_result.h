@@ -4,7 +4,6 @@
 
 #include <stdint.h>
 
-#define FLAKECOV_TRACE_SUFFIX ".trace"
 #define FLAKECOV_RESULT_SUFFIX ".result"
 
 // With -n, the launcher prints this and the name of its files, as one line of standard error.

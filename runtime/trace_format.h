@@ -11,8 +11,13 @@
 
 #include "runtime/hits.h"
 
+#define FLAKECOV_TRACE_SUFFIX ".flakecov-trace"
+
 // The trace's path. If it is set and empty, the process is left untraced on purpose.
 #define FLAKECOV_TRACE_VARIABLE "FLAKECOV_TRACE"
+
+// A process's /proc/PID/environ cannot gain a variable, so the launcher names the trace by keeping it open as this.
+#define FLAKECOV_LAUNCHER_DESCRIPTOR 19
 
 #define FLAKECOV_TRACE_MAGIC UINT64_C(0x3130766f636b6c66)  // "flkcov01"
 

@@ -22,7 +22,7 @@ Outcome outcome_numbered(int64_t number) {
 }
 
 std::string placed_message(const Mark& mark) {
-  const std::string text(trim(mark.text));
+  std::string text(trim(mark.text));
   if (mark.file.empty()) return text;
   return fs::path(mark.file).filename().string() + ":" + std::to_string(mark.number) + ": " + text;
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <fstream>
 #include <set>
 
@@ -17,7 +16,7 @@ constexpr const char* overwritten = "the trace was overwritten";
 template <class Plain>
 Plain plain_from(std::string_view bytes) {
   Plain value{};
-  std::memcpy(&value, bytes.data(), std::min(sizeof value, bytes.size()));
+  bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
   return value;
 }
 
@@ -177,14 +176,14 @@ class TraceParser {
   void spread_hits() {
     size_t budget = size_t{1} << 26;
     for (const DrainedHits& hits : drained_) {
-      size_t at = hits.interval;
-      do {
+      const auto end = std::ranges::lower_bound(interval_offsets_, hits.until) - interval_offsets_.begin();
+      for (size_t at = hits.interval; at < std::max<size_t>(end, hits.interval + 1) && budget > 0; ++at) {
         std::vector<uint32_t>& slots = trace_.intervals[at].slots;
         slots.insert(slots.end(), hits.slots.begin(), hits.slots.end());
         budget -= std::min(budget, hits.slots.size() + 1);
-      } while (budget > 0 && ++at < interval_offsets_.size() && interval_offsets_[at] < hits.until);
+      }
     }
-    if (budget == 0) trace_.damage = overwritten;
+    if (budget == 0) trace_.damage = describe_loss(FLAKECOV_LOST_LOG_FULL);
     for (Interval& interval : trace_.intervals) {
       std::ranges::sort(interval.slots);
       interval.slots.erase(std::unique(interval.slots.begin(), interval.slots.end()), interval.slots.end());

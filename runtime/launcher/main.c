@@ -74,6 +74,12 @@ static void start_child(void) {
   sigset_t inherited;
   sigfillset(&handled);
   sigdelset(&handled, SIGTSTP);
+  signal(SIGCHLD, SIG_DFL);
+  // A blocked signal is delivered even if it is ignored, as under nohup.
+  for (int number = SIGHUP; number <= SIGQUIT; ++number) {
+    struct sigaction action;
+    if (sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN) sigdelset(&handled, number);
+  }
   sigprocmask(SIG_BLOCK, &handled, &inherited);
   sources[signals].fd = signalfd(-1, &handled, SFD_CLOEXEC);
   parent = getppid();

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "runtime/launch_result.h"
+#include "runtime/trace_format.h"
 
 enum { own_failure = 125 };
 

@@ -33,7 +33,9 @@ static void create_trace(const struct options* options) {
       write(file, &header, sizeof header) != sizeof header) {
     fail("write the trace");
   }
-  close(file);
+  // A descriptor that the test is meant to inherit is left alone.
+  if (fcntl(FLAKECOV_LAUNCHER_DESCRIPTOR, F_GETFD) < 0) dup3(file, FLAKECOV_LAUNCHER_DESCRIPTOR, O_CLOEXEC);
+  if (file != FLAKECOV_LAUNCHER_DESCRIPTOR) close(file);
 }
 
 // The test's own libraries stay. The watcher of an enclosing run of flakecov goes, or both would log each call.

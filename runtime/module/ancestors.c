@@ -1,7 +1,7 @@
 // A static program has no watcher to put our variable back when it starts a child with an empty environment.
 //
-// The search stops at the first environment that sets the variable, even to nothing. flakecov sets it to nothing for
-// the test runner, so a search never passes from one run of flakecov into another that encloses it.
+// The search stops at the first environment that sets the variable, even to nothing, and at the latest at the test's
+// launcher. So it never passes from one run of flakecov into another that encloses it.
 #include "runtime/module/module.h"
 
 static int open_process_file(unsigned pid, const char* name) {
@@ -35,6 +35,17 @@ static bool read_variable(unsigned pid, char* value) {
   return matched == wanted_length;
 }
 
+static bool read_launchers_trace(unsigned pid, char* path) {
+  char link[64];
+  char* end = guest_append_number(guest_append(link, "/proc/"), pid);
+  guest_append_number(guest_append(end, "/fd/"), FLAKECOV_LAUNCHER_DESCRIPTOR);
+  const size_t suffix_length = sizeof FLAKECOV_TRACE_SUFFIX - 1;
+  const size_t length = guest_read_link(link, path) ? guest_length(path) : 0;
+  if (length > suffix_length && guest_equal(path + length - suffix_length, FLAKECOV_TRACE_SUFFIX)) return true;
+  path[0] = '\0';
+  return false;
+}
+
 // The line reads "pid (name) state parent ...", where the name may hold anything.
 static unsigned parent_of(unsigned pid) {
   const int descriptor = open_process_file(pid, "/stat");
@@ -52,5 +63,7 @@ static unsigned parent_of(unsigned pid) {
 void __flakecov_find_inherited_trace(char* path) {
   enum { deepest = 256 };
   unsigned pid = guest_pid();
-  for (int depth = 0; depth < deepest && pid != 0 && !read_variable(pid, path); ++depth) pid = parent_of(pid);
+  for (int depth = 0; depth < deepest && pid != 0; ++depth, pid = parent_of(pid)) {
+    if (read_launchers_trace(pid, path) || read_variable(pid, path)) return;
+  }
 }

@@ -61,13 +61,10 @@ static void join_trace(void) {
   }
   const char* name = "";
   dl_iterate_phdr(find_own_name, (void*)&name);
-  const bool is_executable = name[0] == '\0';
-  log_module(name, is_executable);
-  if (!is_executable) {
-    // A plug-in may be loaded thousands of times, and few libraries ever log again.
-    syscall(SYS_munmap, trace, (size_t)trace->size);
-    trace = NULL;
-  }
+  log_module(name, name[0] == '\0');
+  // Few modules ever log again, and a plug-in may be loaded thousands of times.
+  syscall(SYS_munmap, trace, (size_t)trace->size);
+  trace = NULL;
 }
 
 static void start(void) {

@@ -141,6 +141,12 @@ TEST_F(ProbedProgram, TheChildOfAStaticProgramFindsTheTraceUnlessItIsFencedOff) 
   EXPECT_THAT(ran.trace.unwatched_programs, ElementsAre(folder / "child", folder / "parent"));
 }
 
+TEST_F(ProbedProgram, AStaticTestThatExecsWithAnEmptyEnvironmentKeepsItsTrace) {
+  compile("next", "int main(void) { hit(1); }");
+  compile("first", "int main(int count, char** words) { execve(\"next\", words, NULL); }", "gcc -static");
+  EXPECT_THAT(slots_of(run("exec ./first").trace), ElementsAre(1));
+}
+
 TEST_F(ProbedProgram, APlugInIsFoundByItsCallersRunpathAndKeepsItsHitsWhenClosed) {
   fs::create_directory(folder / "plugins");
   compile("plugins/libplug.so", "void work(void) { hit(7); }", "gcc -shared -fPIC -Wl,--no-undefined");
