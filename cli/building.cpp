@@ -13,7 +13,7 @@
 namespace flakecov {
 namespace {
 
-const Settings& checked(const Settings& settings) {
+Store check_and_open_store(const Settings& settings) {
   if (settings.trust_base && settings.base.empty()) {
     throw Error("--trust-base needs --base REV: name the commit at which every test passes");
   }
@@ -27,7 +27,7 @@ const Settings& checked(const Settings& settings) {
     throw Error("--build-dir " + settings.build_dir.string() +
                 " holds the project's sources. Name a folder of its own");
   }
-  return settings;
+  return open_store(settings);
 }
 
 std::string shown_path(const fs::path& path, const Settings& settings) {
@@ -74,7 +74,7 @@ void print_probes(Terminal& terminal, const BuiltProject& project, const Setting
 }  // namespace
 
 OpenProject::OpenProject(const Settings& settings)
-    : store(open_store(checked(settings))), workspace(settings, store, progress) {}
+    : store(check_and_open_store(settings)), workspace(settings, store, progress) {}
 
 void print_build(Terminal& terminal, const BuiltProject& project, const Settings& settings) {
   terminal.line({base_sentence(project.base, project.base_distance)});

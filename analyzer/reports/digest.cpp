@@ -51,7 +51,7 @@ const Attempt& first_failure(const TestResult& test) {
 }
 
 std::string failure_excerpt(const Attempt& attempt, size_t most_lines) {
-  const std::string message = first_lines(attempt.message, most_lines);
+  std::string message = first_lines(attempt.message, most_lines);
   // A framework's message comes from the output. One that does not says only how the process ended.
   const Words told = excerpt_lines(attempt.message);
   if (told.size() > 1 && attempt.outcome == Outcome::failed) return message;

@@ -3,6 +3,8 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
+#include <random>
+
 #include "support/error.h"
 #include "support/process.h"
 
@@ -65,6 +67,31 @@ TEST_F(Checkouts, ListsCommittedStagedUnstagedAndUntrackedChanges) {
   sh("echo x >> src/a.c && save && echo n > new.c && git add new.c && rm docs/x.md && mkdir -p 'd é/e' &&"
      "echo u > 'd é/e/ü b.c' && touch src/a.o");
   EXPECT_THAT(changes("main/src"), ElementsAre("? d é/e/ü b.c", "D docs/x.md", "A new.c", "M src/a.c"));
+}
+
+TEST_F(Checkouts, AgreesWithGitAfterRandomEdits) {
+  const Words edits = {"echo $n >> $f",
+                       "rm -rf $f",
+                       "chmod +x $f",
+                       "ln -sfn $n $f",
+                       "rm -rf $f; mkdir $f; echo $n > $f/in",
+                       "mv $f $f$n",
+                       "git add -A",
+                       "git rm -rq --cached $f",
+                       "save"};
+  const Words names = {"src/a.c", "src/b.c", "docs/x.md", "new"};
+  std::mt19937 random(3);
+  for (int round = 0; round < 15; ++round) {
+    for (int step = 0; step < 3; ++step) {
+      sh("n=" + std::to_string(round) + "; f=" + names[random() % names.size()] + "; " +
+         edits[random() % edits.size()] + "; true");
+    }
+    Words found;
+    for (const ChangedFile& file : Repository(at("main")).changes_since("base", {}).files) found.push_back(file.path);
+    const std::string by_git = sh(
+        "export GIT_INDEX_FILE=../index; rm -f ../index; git add -A; git diff --cached --no-renames --name-only base");
+    ASSERT_EQ(found, split(by_git, '\n')) << "round " << round;
+  }
 }
 
 TEST_F(Checkouts, AnEditUndoneInTheWorkTreeIsNoChange) {
