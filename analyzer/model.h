@@ -30,6 +30,7 @@ struct TestId {
 
   auto operator<=>(const TestId&) const = default;
 };
+FLAKECOV_RECORD(TestId, program, name)
 
 struct Attempt {
   Outcome outcome = Outcome::not_run;
@@ -69,6 +70,7 @@ struct FileDiff {
   std::string patch;
 };
 
+// A field that is added here or to TestResult is stored once store/details_format.cpp lists it.
 struct Run {
   RunKind kind = RunKind::run;
   std::string uid;      // makes merging and importing safe to repeat; the store fills it in if empty

@@ -43,6 +43,8 @@ class Store {
  public:
   // Creates the file if need be. Refuses one that is damaged, foreign or newer, and leaves it as it is.
   explicit Store(const fs::path& path);
+  // An empty one, in memory.
+  Store();
   ~Store();
 
   // All or nothing. False if a run with this uid is there already. Times are kept to the microsecond; `if_failed` and a
@@ -86,6 +88,8 @@ class Store {
 
   // Removes these runs, with the blobs that only they need, and shrinks the file.
   void remove(const std::vector<StoredRun>& runs);
+  // The tests with a lower number than this were known to runs that have been removed.
+  uint32_t tests_before_pruning() const;
 
  private:
   struct State;

@@ -21,6 +21,11 @@ inline Store open_store(const Settings& settings) {
   return Store(settings.store);
 }
 
+// For a command that only reads: a store that is not there is an empty one, and is not created.
+inline Store read_store(const Settings& settings) {
+  return fs::exists(settings.store) ? Store(settings.store) : Store();
+}
+
 // Refuses a path that cannot be written, before the work that it is to report is done.
 void check_output(const fs::path& path, const Settings& settings);
 

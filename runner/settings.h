@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "analyzer/history/policy.h"
 #include "analyzer/model.h"
 #include "support/text.h"
 
@@ -45,6 +46,7 @@ struct Settings {
   double mass_failure_share = 0.5;  // ... and at least this share of them, are an infrastructure failure
 
   std::set<Verdict> allowed;
+  GatePolicy gate;  // without the quarantine file's entries
   std::string target;  // the branch that the change is to be merged into; empty: found from CI variables or git
   bool report_only = false;
   bool isolate = false;

@@ -13,10 +13,9 @@ constexpr int longest_wait_ms = 10 * 60 * 1000;
 
 Database::Database(const fs::path& path) : path_(path), handle_(nullptr, sqlite3_close_v2) {
   sqlite3* handle = nullptr;
-  // The absolute path keeps SQLite from reading ":memory:" or "file:" in a name. A write-protected file opens for
-  // reading.
-  const int code = sqlite3_open_v2(fs::absolute(path).c_str(), &handle,
-                                   SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, nullptr);
+  // A write-protected file opens for reading.
+  const int code =
+      sqlite3_open_v2(path.c_str(), &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, nullptr);
   handle_.reset(handle);
   check(code);
   sqlite3_busy_timeout(handle, longest_wait_ms);

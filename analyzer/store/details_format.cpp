@@ -6,7 +6,6 @@
 namespace flakecov {
 
 // A field that is added to the model is stored once it is listed here. Older records read as its default.
-FLAKECOV_RECORD(TestId, program, name)
 FLAKECOV_RECORD(Attempt, outcome, seconds, strategy, message, output, infrastructure)
 FLAKECOV_RECORD(FileDiff, file, patch)
 FLAKECOV_RECORD(TestResult, reason, remedy, doubt_code, attempts, rerun, sanitizer_report, notes)

@@ -24,6 +24,7 @@ ResultSummary summarize(const TestResult& result) {
                         .blocking = result.blocking,
                         .holds_cases = result.holds_cases,
                         .ran_change = !result.changes.empty(),
+                        .near_change = !result.indirect.empty(),
                         .failures = static_cast<uint32_t>(own_failures(result).size())};
   for (const Attempt& attempt : result.attempts) {
     summary.passes += attempt.outcome == Outcome::passed ? 1 : 0;

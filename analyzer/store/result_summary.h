@@ -12,7 +12,8 @@ struct ResultSummary {
   bool blocking = false;
   bool holds_cases = false;
   bool ran_change = false;
-  uint32_t passes = 0;  // attempts; one that the infrastructure failed counts as neither
+  bool near_change = false;  // one could have reached it indirectly
+  uint32_t passes = 0;       // attempts; one that the infrastructure failed counts as neither
   uint32_t failures = 0;
   uint32_t message = 0;  // an index into RunSummary::messages, for the first failure
   double seconds = 0;    // of the first attempt

@@ -13,7 +13,8 @@ enum StateFlag : uint64_t {
   lone_pass_flag = 1 << 6,
   blocking_flag = 1 << 7,
   cases_flag = 1 << 8,
-  change_flag = 1 << 9
+  change_flag = 1 << 9,
+  near_flag = 1 << 10,
 };
 
 uint64_t microseconds(double seconds) { return seconds > 0 ? std::llround(std::min(seconds, 1e9) * 1e6) : 0; }
@@ -25,6 +26,7 @@ uint64_t pack_state(const ResultSummary& result) {
   if (result.blocking) state |= blocking_flag;
   if (result.holds_cases) state |= cases_flag;
   if (result.ran_change) state |= change_flag;
+  if (result.near_change) state |= near_flag;
   return state;
 }
 
@@ -35,6 +37,7 @@ bool unpack_state(uint64_t state, ResultSummary& result) {
   result.blocking = (state & blocking_flag) != 0;
   result.holds_cases = (state & cases_flag) != 0;
   result.ran_change = (state & change_flag) != 0;
+  result.near_change = (state & near_flag) != 0;
   return true;
 }
 

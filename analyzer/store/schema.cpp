@@ -98,9 +98,15 @@ Database open_store_file(const fs::path& path) {
   }
   refuse_foreign_file(path);
   fs::create_directories(fs::absolute(path).parent_path(), failure);
-  Database database(path);
+  Database database(fs::absolute(path));  // or SQLite would give ":memory:" and "file:" a meaning
   if (has_no_tables(database)) create_tables(database);
   refuse_damaged_file(database);
+  return database;
+}
+
+Database open_store_in_memory() {
+  Database database(":memory:");
+  create_tables(database);
   return database;
 }
 

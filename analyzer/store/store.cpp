@@ -87,6 +87,7 @@ struct Store::State {
 };
 
 Store::Store(const fs::path& path) : state_(new State{open_store_file(path)}) {}
+Store::Store() : state_(new State{open_store_in_memory()}) {}
 Store::~Store() = default;
 
 bool Store::record(const Run& run) {
@@ -279,8 +280,10 @@ void Store::remove(const std::vector<StoredRun>& doomed) {
   Transaction transaction(database);
   // Only blobs of the removed runs go: another may belong to a run that is still under way.
   std::set<std::string> orphans;
+  uint32_t known_tests = tests_before_pruning();
   for (const StoredRun& stored : doomed) {
     orphans.merge(blobs_of(stored));
+    for (const ResultSummary& result : summary(stored).results) known_tests = std::max(known_tests, result.test + 1);
     for (const char* sql :
          {"DELETE FROM runs WHERE id = ?", "DELETE FROM results WHERE run = ?", "DELETE FROM details WHERE run = ?"}) {
       Query(database, sql).with(stored.id).run();
@@ -291,8 +294,14 @@ void Store::remove(const std::vector<StoredRun>& doomed) {
   }
   for (const std::string& key : orphans) Query(database, "DELETE FROM blobs WHERE key = ?").with(key).run();
   database.execute("DELETE FROM proven_flakes WHERE NOT EXISTS (SELECT 1 FROM runs WHERE started <= last_seen)");
+  Query(database, "REPLACE INTO settings VALUES('tests before pruning', ?)").with(known_tests).run();
   transaction.commit();
   database.execute("VACUUM");
+}
+
+uint32_t Store::tests_before_pruning() const {
+  Query row(state_->database, "SELECT value FROM settings WHERE name = 'tests before pruning'");
+  return row.next() ? row.integer(0) : 0;
 }
 
 std::set<std::string> needed_blobs(const Run& run) {

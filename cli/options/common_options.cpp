@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "cli/options/history_options.h"
 #include "cli/options/shard.h"
 #include "support/error.h"
 
@@ -123,6 +124,7 @@ void add_verdict_options(Options& options, Settings& settings) {
   options.flag("isolate", settings.isolate, "Give each test case a process of its own");
   add_retry_options(options, settings);
   add_infrastructure_options(options, settings);
+  add_gate_options(options, settings.gate);
 }
 
 Option& add_json_option(Options& options, fs::path& target) {

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <thread>
 
+#include "analyzer/history/gate.h"
 #include "runner/judge/launcher.h"
 #include "runner/judge/results.h"
 #include "runner/judge/retry_policy.h"
@@ -111,6 +112,7 @@ JudgedRun judge_suite(const Settings& settings, const BuiltProject& built, Suite
   const int64_t started = std::chrono::system_clock::to_time_t(std::chrono::system_clock::now());
   const auto start = RunClock::now();
   const InfrastructureSigns signs(settings);
+  const GatePolicy gate = complete_gate_policy(settings.gate, settings.root);
   const Repository repository(settings.root);
   const std::vector<SuiteTest> listed = suite.list();
   if (listed.empty()) throw Error("no tests were found; check that the project enables them, and any filter given");
@@ -150,6 +152,7 @@ JudgedRun judge_suite(const Settings& settings, const BuiltProject& built, Suite
     run.notes.emplace_back("Other shards may have run the changes that no test of this one did.");
   }
   apply_allowances(settings, project, repository, store, run);
+  apply_gate(run, store, gate);
   judged.status = status_of_run(run);
   Schedule schedule = observer.schedule();
   schedule.is_whole = run.complete;
@@ -157,6 +160,7 @@ JudgedRun judge_suite(const Settings& settings, const BuiltProject& built, Suite
   run.blobs.push_back(run.schedule);
   run.test_seconds = std::chrono::duration<double>(RunClock::now() - start).count();
   store.record(run);
+  record_gate_changes(store, gate, started);
   return judged;
 }
 

@@ -31,7 +31,6 @@ struct ScheduledTest {
   std::set<ScheduledProcess> processes;
   std::set<TestId> passed_over;  // cases of programs that it failed to start
 };
-FLAKECOV_RECORD(TestId, program, name)
 FLAKECOV_RECORD(ScheduledTest, definition, timeout_seconds, processes, passed_over)
 
 struct Schedule {
