@@ -35,9 +35,9 @@ Terminal::Terminal(std::FILE* stream)
       interactive_(isatty(fileno(stream)) != 0 && environment_value("TERM") != "dumb"),
       coloured_(interactive_ && environment_value("NO_COLOR").empty()) {}
 
-void Terminal::line(std::initializer_list<Span> spans) {
+void Terminal::line(std::initializer_list<TextSpan> spans) {
   std::string text;
-  for (const Span& span : spans) {
+  for (const TextSpan& span : spans) {
     const std::string_view code = coloured_ ? colour_code(span.tone) : "";
     text.append(code).append(printable_line(span.text)).append(code.empty() ? "" : "\x1B[0m");
   }

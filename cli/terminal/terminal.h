@@ -10,10 +10,10 @@ namespace flakecov {
 enum class Tone { plain, strong, faint, good, warning, bad, place, removed };
 
 // A piece of a line. It may hold any bytes of the user's.
-struct Span {
-  Span(std::string_view words, Tone colour = Tone::plain) : text(words), tone(colour) {}
-  Span(const std::string& words) : text(words) {}
-  Span(const char* words) : text(words) {}
+struct TextSpan {
+  TextSpan(std::string_view words, Tone colour = Tone::plain) : text(words), tone(colour) {}
+  TextSpan(const std::string& words) : text(words) {}
+  TextSpan(const char* words) : text(words) {}
 
   std::string text;
   Tone tone = Tone::plain;
@@ -25,7 +25,7 @@ class Terminal {
   explicit Terminal(std::FILE* stream);
 
   // terminal.line({{"PASS", Tone::good}, " ", name});
-  void line(std::initializer_list<Span> spans = {});
+  void line(std::initializer_list<TextSpan> spans = {});
   // Several lines, each after `prefix`.
   void block(std::string_view prefix, std::string_view text, Tone tone = Tone::plain);
   // Prose. On a terminal it is wrapped between words.
