@@ -24,7 +24,7 @@ Reach BaseComparison::definition_change(const TestId& test, Outcome outcome) {
   bool is_same = false;
   bool had_no_more_time = false;
   for (const BaseView::Place& place : places) {
-    const Definition& now = definition(*place.salt);
+    const Definition& now = definition(place.schedule->salt);
     const Definition& then = place.scheduled->definition;
     if (test.program.empty() ? now.exact != then.exact : now.for_cases != then.for_cases) continue;
     is_same = true;
@@ -49,7 +49,8 @@ std::optional<bool> BaseComparison::keeps_order(const TestId& test, Predecessors
 bool BaseComparison::lost_no_predecessor(const TestId& test,
                                          const std::function<size_t(const BaseView::Place&)>& survivors) {
   return std::ranges::any_of(base_.places(test), [&](const BaseView::Place& place) {
-    return place.scheduled->definition.exact == definition(*place.salt).exact && survivors(place) >= place.position;
+    return place.scheduled->definition.exact == definition(place.schedule->salt).exact &&
+           survivors(place) >= place.position;
   });
 }
 

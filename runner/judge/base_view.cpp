@@ -23,13 +23,12 @@ BaseView::BaseView(const BuiltProject& project, const Store& store, const Finger
 
 void BaseView::index(const Schedule& schedule) {
   for (const auto& [name, test] : schedule.tests) {
-    places_[{"", name}].push_back({&schedule.salt, &name, &test, nullptr, {}});
+    places_[{"", name}].push_back({&schedule, &name, &test, nullptr, {}});
     passed_over_.insert(test.passed_over.begin(), test.passed_over.end());
     for (const ScheduledProcess& process : test.processes) {
       Predecessors predecessors;
       for (size_t i = 0; i < process.cases.size(); ++i) {
-        places_[{process.program, process.cases[i]}].push_back(
-            {&schedule.salt, &name, &test, &process, predecessors, i});
+        places_[{process.program, process.cases[i]}].push_back({&schedule, &name, &test, &process, predecessors, i});
         predecessors.append(process.cases[i]);
       }
     }

@@ -19,7 +19,7 @@ class BaseView {
  public:
   // Where a test stood in one of the base's runs.
   struct Place {
-    const std::string* salt;
+    const Schedule* schedule;
     const std::string* runner_test;
     const ScheduledTest* scheduled;
     const ScheduledProcess* process;  // null for a test of the runner's

@@ -133,7 +133,7 @@ JudgedRun judge_suite(const Settings& settings, const BuiltProject& built, Suite
   });
   Ledger ledger(observer, signs);
   ledger.enter(observer.observe(std::move(trials)));
-  RetryPolicy policy(settings, project, store, observer, ledger);
+  RetryPolicy policy(settings, store, observer, ledger);
   for (size_t round = 0; pending_interrupt() == 0; ++round) {
     const RetryStrategy strategy = policy.strategy(round);
     const RetryPlan plan = policy.next_plan(listed, strategy);

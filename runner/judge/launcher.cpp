@@ -75,7 +75,9 @@ std::vector<Trial> run_round(Suite& suite, const BuiltProject& project, std::vec
       Trial& trial =
           trials.emplace_back(Trial{selection, std::move(executions[i]), start > 1 && i < selections.size()});
       if (pending_interrupt() != 0) forgive_interruption(trial.execution);
-      const auto rest = pending_interrupt() == 0 && i < selections.size() ? cases_left_over(trial) : std::nullopt;
+      // A fixture that the runner adds to every start must not ask for another each time.
+      const bool may_go_on = pending_interrupt() == 0 && (start == 1 || i < selections.size());
+      const auto rest = may_go_on ? cases_left_over(trial) : std::nullopt;
       if (rest && start < starts_before_isolating) {
         left_over.push_back(*rest);
       } else if (rest) {

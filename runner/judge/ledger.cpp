@@ -51,7 +51,7 @@ void add_evidence(TestRecord& record, const Observation& observation) {
 
 std::string message_of(const Observation& observation) {
   const Execution& execution = observation.trial->execution;
-  if (observation.outcome == Outcome::not_run && !observation.id.program.empty()) {
+  if (observation.outcome == Outcome::not_run && observation.id != TestId{"", execution.test.name}) {
     return fmt::format("{} ended before it began", execution.test.name);
   }
   if (observation.test_case != nullptr && !observation.test_case->message.empty())
@@ -86,7 +86,8 @@ void Ledger::enter(const std::vector<Observation>& observations, const std::set<
     const bool fails_anew = record->is_explained && gravity(worst) == own_failure;
     const bool recovers =
         record->is_explained && worst->outcome == Outcome::passed && worst->trial->selection.cases.empty();
-    if (fails_anew || recovers || (was_due && covers_sources(group, *record))) record->attempts.clear();
+    if (fails_anew || recovers || (was_due && (record->id.program.empty() || covers_sources(group, *record))))
+      record->attempts.clear();
     const size_t attempts = record->attempts.size();
     if (attempts == 0) {
       enter_first_attempt(*record, group);

@@ -53,7 +53,10 @@ const std::vector<Observation>& Observer::observe(std::vector<Trial> trials) {
   }
   flow_.settle();
   add_what_other_tests_bring(round.observations);
-  if (rounds_.size() == 1) record_schedule(round);
+  if (rounds_.size() == 1) {
+    record_schedule(round);
+    observe_unstarted_tests(round);
+  }
   return round.observations;
 }
 
@@ -230,6 +233,22 @@ void Observer::observe_unstarted_cases(const Observation& whole, std::vector<Obs
     }
   }
   for (const TestId& id : unstarted) observations.push_back({.id = id, .trial = &trial, .scan = whole.scan});
+}
+
+// The tests that the user's command started at the base (Automake's), if it has now failed without starting them.
+void Observer::observe_unstarted_tests(Round& round) {
+  if (settings_.test_command.empty() || round.trials.empty()) return;
+  const Trial& command = round.trials.front();
+  if (!is_failure(command.execution.outcome)) return;
+  std::set<std::string> unstarted;
+  for (const BaseView::Place& place : base_.places({"", command.execution.test.name})) {
+    for (const auto& [name, test] : place.schedule->tests) {
+      if (!schedule_.tests.contains(name)) unstarted.insert(name);
+    }
+  }
+  for (const std::string& name : unstarted) {
+    round.observations.push_back({.id = {"", name}, .trial = &command, .scan = &round.scans.front()});
+  }
 }
 
 void Observer::add_what_other_tests_bring(std::vector<Observation>& observations) {

@@ -45,6 +45,7 @@ class Observer {
   Reach order_change(const Observation& observation, Predecessors predecessors, const Reach& reordering,
                      BaseComparison& comparison);
   void observe_unstarted_cases(const Observation& whole, std::vector<Observation>& observations);
+  void observe_unstarted_tests(Round& round);
   void add_what_other_tests_bring(std::vector<Observation>& observations);
   void record_schedule(const Round& round);
 

@@ -48,7 +48,8 @@ std::set<TestId> RetryPolicy::flakes_that_tested_nothing() {
       for (const KnownModule* module : source->scan->started) in_reach.add(module->probes);
     }
     // One command stands for all tests, and stops at the first program that fails.
-    if (flake->id.program.empty() && project_.system == "command") in_reach.add(observer_.modules().everything());
+    if (flake->id.program.empty() && flake->sources.front()->trial->execution.test.command == settings_.test_command)
+      in_reach.add(observer_.modules().everything());
     Reach untried;
     for (const size_t id : in_reach.ids()) {
       if (!tried.has(id)) untried.add(id);
@@ -154,11 +155,11 @@ RetryPlan RetryPolicy::plan_for(const std::vector<TestRecord*>& due, const std::
   for (const SuiteTest& test : listed) {
     if (auto own = by_test.extract(test.name)) {
       plan.selections.insert(plan.selections.end(), own.mapped().begin(), own.mapped().end());
-    } else if (upstream.contains(test.name)) {
+    } else if (upstream.contains(test.name) && test.command != settings_.test_command) {
       plan.selections.push_back({.test = test.name});
     }
   }
-  // Fixtures that the user's filter leaves out, and the runner added.
+  // Those that the runner added: fixtures that the user's filter leaves out, and Automake's tests.
   for (const auto& [name, rest] : by_test) plan.selections.insert(plan.selections.end(), rest.begin(), rest.end());
   return plan;
 }

@@ -15,9 +15,8 @@ struct RetryPlan {
 
 class RetryPolicy {
  public:
-  RetryPolicy(const Settings& settings, const BuiltProject& project, const Store& store, Observer& observer,
-              Ledger& ledger)
-      : settings_(settings), project_(project), store_(store), observer_(observer), ledger_(ledger) {}
+  RetryPolicy(const Settings& settings, const Store& store, Observer& observer, Ledger& ledger)
+      : settings_(settings), store_(store), observer_(observer), ledger_(ledger) {}
 
   RetryStrategy strategy(size_t round) const;
 
@@ -42,7 +41,6 @@ class RetryPolicy {
   RetryPlan plan_for(const std::vector<TestRecord*>& due, const std::vector<SuiteTest>& listed, RetryStrategy strategy);
 
   const Settings& settings_;
-  const BuiltProject& project_;
   const Store& store_;
   Observer& observer_;
   Ledger& ledger_;

@@ -22,14 +22,10 @@ std::string salted_hash(const std::string& salt, const Words& parts) {
   return {digits.data(), 24};
 }
 
-bool is_selecting_option(const std::string& argument) {
+bool is_case_selector(const std::string& argument, const Execution& execution) {
   static constexpr std::array<std::string_view, 5> options = {gtest_filter_option, gtest_discovery_option,
                                                               "--test-case=", "-tc=", "--run_test="};
-  return std::ranges::any_of(options, [&](std::string_view option) { return argument.starts_with(option); });
-}
-
-bool is_case_selector(const std::string& argument, const Execution& execution) {
-  if (is_selecting_option(argument)) return true;
+  if (std::ranges::any_of(options, [&](std::string_view option) { return argument.starts_with(option); })) return true;
   // Catch2 takes the name itself, with its special characters escaped.
   const auto& processes = execution.trace.processes;
   return processes.size() == 1 && processes[0].cases.size() == 1 &&
@@ -50,7 +46,8 @@ Fingerprints::Fingerprints(const Settings& settings, const std::string& build_di
   std::ranges::sort(folders_, [](const auto& a, const auto& b) {
     return a.first.size() != b.first.size() ? a.first.size() > b.first.size() : a.second < b.second;
   });
-  std::ranges::copy_if(settings.test_command, std::back_inserter(filter_), is_selecting_option);
+
+  for (const std::string& word : settings.test_command) filter_.push_back(portable(word));
   for (const char* name : {"GTEST_FILTER", "GTEST_SHARD_INDEX", "TESTBRIDGE_TEST_ONLY", "BOOST_TEST_RUN_FILTERS"}) {
     if (const std::string value = environment_value(name); !value.empty()) filter_.push_back(name + ("=" + value));
   }

@@ -35,7 +35,7 @@ FLAKECOV_RECORD(ScheduledTest, definition, timeout_seconds, processes, passed_ov
 
 struct Schedule {
   std::string salt;
-  std::string filter;    // a salted hash of the user's options for the runner; empty if there are none
+  std::string filter;    // a salted hash of the user's test command and options; empty if there are none
   bool is_whole = true;  // every selected test showed all of its cases
   int shard = 1;
   int shard_count = 1;
