@@ -3,7 +3,7 @@ pkg_check_modules(TOMLPLUSPLUS REQUIRED IMPORTED_TARGET tomlplusplus)
 
 flakecov_library(flakecov_cli)
 target_link_libraries(flakecov_cli
-  PUBLIC flakecov_analyzer flakecov_diffcov $<TARGET_NAME_IF_EXISTS:flakecov_runner> fmt::fmt
+  PUBLIC flakecov_analyzer flakecov_diffcov flakecov_runner fmt::fmt
   PRIVATE CLI11::CLI11 PkgConfig::TOMLPLUSPLUS)
 
 add_executable(flakecov main.cpp)
@@ -22,6 +22,3 @@ flakecov_generate(share/man/man1/flakecov.1 manual)
 flakecov_generate(share/bash-completion/completions/flakecov completion bash)
 flakecov_generate(share/zsh/vendor-completions/_flakecov completion zsh)
 flakecov_generate(share/fish/vendor_completions.d/flakecov.fish completion fish)
-
-# Temporary: until Workspace and open_suite are in.
-target_link_options(flakecov PRIVATE LINKER:--unresolved-symbols=ignore-all)

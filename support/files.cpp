@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -65,6 +66,13 @@ bool is_within(const fs::path& path, const fs::path& folder) {
   const std::string& outer = folder.native();
   return !outer.empty() && inner.starts_with(outer) &&
          (inner.size() == outer.size() || inner[outer.size()] == '/' || outer.back() == '/');
+}
+
+std::string file_stamp(const fs::path& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) return {};
+  return std::to_string(status.st_size) + "@" + std::to_string(status.st_mtim.tv_sec) + "." +
+         std::to_string(status.st_mtim.tv_nsec);
 }
 
 TemporaryFolder::TemporaryFolder(const fs::path& parent) {

@@ -22,6 +22,9 @@ fs::path real_path(const fs::path& path);
 // Whether `path` is `folder` or lies below it. Both must be normal.
 bool is_within(const fs::path& path, const fs::path& folder);
 
+// Size and time of last change, which tell cheaply that a file is as it was. Empty if it is missing.
+std::string file_stamp(const fs::path& path);
+
 // A folder that only this user can enter, removed with its contents.
 class TemporaryFolder {
  public:

@@ -51,7 +51,8 @@ std::vector<char*> pointers_to(const Words& words) {
   return pointers;
 }
 
-int spawn(const Command& command, Capture capture, int pipe_end, pid_t& pid) {
+int spawn(const Command& command, const ProcessOptions& options, int pipe_end, pid_t& pid) {
+  const Capture capture = options.capture;
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   if (capture == Capture::both) posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
@@ -60,6 +61,10 @@ int spawn(const Command& command, Capture capture, int pipe_end, pid_t& pid) {
   }
   if (capture == Capture::both || capture == Capture::errors) {
     posix_spawn_file_actions_adddup2(&actions, pipe_end, STDERR_FILENO);
+  }
+  if (!options.output_file.empty()) {
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, options.output_file.c_str(), O_WRONLY | O_CREAT | O_TRUNC,
+                                     0600);
   }
   if (!command.directory.empty()) posix_spawn_file_actions_addchdir_np(&actions, command.directory.c_str());
   const Words entries = environment_entries(command.environment);
@@ -117,7 +122,7 @@ ProcessResult run_process(const Command& command, const ProcessOptions& options)
     throw Error(std::string("cannot make a pipe: ") + std::strerror(errno));
   }
   pid_t pid = 0;
-  const int failure = spawn(command, options.capture, ends[1], pid);
+  const int failure = spawn(command, options, ends[1], pid);
   if (captures) close(ends[1]);
 
   ProcessResult result;
@@ -136,6 +141,8 @@ ProcessResult run_process(const Command& command, const ProcessOptions& options)
   if (captures) close(ends[0]);
   return result;
 }
+
+void become(const Words& words) { execvp(words.at(0).c_str(), pointers_to(words).data()); }
 
 void defer_interrupts() {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {

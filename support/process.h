@@ -29,6 +29,7 @@ struct ProcessOptions {
   Capture capture = Capture::both;
   std::function<void(std::string_view)> on_line;  // each captured line, as it arrives
   size_t output_limit = size_t{1} << 30;          // beyond this, only the end is kept
+  fs::path output_file;                           // if set, standard output goes there
 };
 
 struct ProcessResult {
@@ -41,6 +42,9 @@ struct ProcessResult {
 
 // Runs a program, found on PATH, to its end. It does not wait for daemons that keep the output open.
 ProcessResult run_process(const Command& command, const ProcessOptions& options = {});
+
+// Replaces this process, and returns only if the program cannot be started.
+void become(const Words& words);
 
 // From this call on, SIGINT, SIGTERM and SIGHUP are passed to the running children and remembered, so that the program
 // can tidy up before it calls die_if_interrupted().

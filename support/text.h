@@ -15,6 +15,8 @@ std::string replace_all(std::string text, std::string_view from, std::string_vie
 std::string_view trim(std::string_view text);
 inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
+inline void append(Words& words, const Words& more) { words.insert(words.end(), more.begin(), more.end()); }
+
 // A command line that a POSIX shell reads back as these words.
 std::string shell_join(const Words& words);
 

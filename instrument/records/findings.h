@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <set>
 
 #include "support/change.h"
 
@@ -30,5 +32,34 @@ struct TestBinding {
   auto operator<=>(const TestBinding&) const = default;
 };
 FLAKECOV_RECORD(TestBinding, change, file, first_line, last_line, name_prefix)
+
+// Names a place for a probe in the same way in every unit that includes its file.
+using SiteKey = std::string;
+
+// A changed symbol that other units can see.
+struct SymbolChange {
+  Change change;
+  // Where an inline function is probed: the linker may keep any unit's copy, so all need the same probes. If there are
+  // none, the symbol could take no probe, and whatever refers to it has changed.
+  std::set<SiteKey> sites;
+  bool mergeable = false;  // each unit that uses it may hold a copy
+
+  auto operator<=>(const SymbolChange&) const = default;
+};
+FLAKECOV_RECORD(SymbolChange, change, sites, mergeable)
+
+using SymbolChanges = std::map<std::string, SymbolChange>;
+
+struct Findings {
+  std::set<Probe> probes;
+  std::set<Change> program_changes;  // they reach every test of a program that holds the unit
+  std::set<TestBinding> bindings;
+  std::set<Doubt> doubts;
+  SymbolChanges exported;
+  SymbolChanges applied;  // the changes from other units that the comparison took into account
+  bool compared = false;
+  std::set<size_t> relies_on;  // std::hash of each outside symbol that unchanged code refers to
+};
+FLAKECOV_RECORD(Findings, probes, program_changes, bindings, doubts, exported, applied, compared, relies_on)
 
 }  // namespace flakecov

@@ -28,8 +28,9 @@ struct ChangedInput {
   FileStatus status = FileStatus::modified;
   bool compiled = false;  // a source or header, whose effect on the programs the probes cover
   Change change;
+  bool derived = false;  // an object or an archive, which differs only because a source does
 };
-FLAKECOV_RECORD(ChangedInput, path, status, compiled, change)
+FLAKECOV_RECORD(ChangedInput, path, status, compiled, change, derived)
 
 FLAKECOV_RECORD(FileDiff, file, patch)
 

@@ -1,0 +1,229 @@
+#include "instrument/command/compiler_command.h"
+
+#include <algorithm>
+
+#include "instrument/command/response_file.h"
+
+namespace flakecov {
+namespace {
+
+std::string file_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+
+bool is_among(const auto& all, const auto& one) {
+  return std::find(std::begin(all), std::end(all), one) != std::end(all);
+}
+
+// A compiler may have any name, such as that of a script, so a familiar one is only preferred.
+std::optional<size_t> find_compiler(const Words& words) {
+  const bool behind_cmake = file_name(words.front()) == "cmake";  // `cmake -E __run_co_compile ... -- cc`
+  for (size_t i = 0; i < words.size() && (behind_cmake || !words[i].starts_with('-')); ++i) {
+    if (!contains(words[i], "=") && is_compiler_name(file_name(words[i]))) return i;
+  }
+  if (behind_cmake || !(is_among(words, "-c") || is_among(words, "-o"))) return std::nullopt;
+  for (size_t i = 0; i < words.size() && !words[i].starts_with('-'); ++i) {
+    const std::string name = file_name(words[i]);
+    if (name == "ld" || name.starts_with("ld.") || name.ends_with("-ld")) break;
+    if (!is_among(launcher_names, name)) return i;
+  }
+  return std::nullopt;
+}
+
+// Reads one flag and its value from words[at], and moves `at` past them.
+Argument read_flag(const Words& words, size_t& at) {
+  const std::string& word = words[at++];
+  const Flag flag = find_flag(word);
+  Argument argument{.role = flag.role, .words = {word}, .flag = std::string(flag.name), .is_path = flag.is_path};
+  argument.value = word.substr(flag.name.size());
+  const bool takes_next = flag.value == Value::separate || (flag.value == Value::either && argument.value.empty());
+  if (takes_next && at < words.size()) {
+    argument.value = words[at++];
+    argument.words.push_back(argument.value);
+  }
+  return argument;
+}
+
+// -Wp, and the -X flags hide other flags. The first of those that result keeps the words as they were given.
+void read_forwarded(const Words& words, size_t& at, std::vector<Argument>& arguments) {
+  const size_t start = at;
+  Words inner;
+  if (words[at].starts_with("-Wp,")) {
+    inner = split(words[at++].substr(4), ',');
+  } else {
+    do {
+      inner.push_back(words[at + 1]);
+      at += 2;
+    } while (at + 1 < words.size() && words[at] == words[start] && !words[at + 1].starts_with('-'));
+  }
+  const size_t first = arguments.size();
+  for (size_t i = 0; i < inner.size();) {
+    Argument argument = read_flag(inner, i);
+    if (argument.role != Role::preprocessor && argument.role != Role::precompiled &&
+        argument.role != Role::dependency && argument.role != Role::cosmetic) {
+      argument = {.flag = words[start].substr(0, 3) + join(argument.words, ",")};
+    }
+    argument.words.clear();
+    const bool names_depfile = (argument.flag == "-MD" || argument.flag == "-MMD") && i < inner.size();
+    arguments.push_back(std::move(argument));
+    if (names_depfile) arguments.push_back({.role = Role::dependency, .flag = "-MF", .value = inner[i++]});
+  }
+  if (arguments.size() == first) arguments.push_back({.role = Role::cosmetic});
+  arguments[first].words.assign(words.begin() + start, words.begin() + at);
+}
+
+std::vector<Argument> read_arguments(const Words& words, bool cxx_driver) {
+  std::vector<Argument> arguments;
+  std::string language;
+  bool only_files = false;
+  for (size_t at = 0; at < words.size();) {
+    const std::string& word = words[at];
+    if (word == "--" && !only_files) {
+      only_files = true;
+      ++at;
+    } else if (only_files || !word.starts_with('-') || word == "-") {
+      const std::string kind = language.empty() ? std::string(language_of(word, cxx_driver)) : language;
+      const std::string file = only_files && word.starts_with('-') ? "./" + word : word;
+      arguments.push_back(
+          {.role = kind.empty() ? Role::link_input : Role::source, .words = {file}, .value = file, .language = kind});
+      ++at;
+    } else if (word.starts_with("-Wp,") || ((word == "-Xclang" || word == "-Xpreprocessor") && at + 1 < words.size())) {
+      read_forwarded(words, at, arguments);
+    } else {
+      const Argument& flag = arguments.emplace_back(read_flag(words, at));
+      if (flag.role == Role::language) language = flag.value == "none" ? "" : flag.value;
+    }
+  }
+  return arguments;
+}
+
+// Build systems try out the compiler, and must see exactly what it does.
+bool is_trial(const fs::path& path) {
+  const std::string& text = path.native();
+  if (text.starts_with("/dev/") && !text.starts_with("/dev/shm/")) return true;
+  if (path.filename() == "-" || path.stem() == "conftest" || path.filename().native().starts_with("conftest."))
+    return true;
+  constexpr std::string_view trial_folders[] = {"/CMakeTmp/", "/CMakeScratch/", "/CompilerIdC", "/meson-private/"};
+  return std::ranges::any_of(trial_folders, [&](std::string_view folder) { return contains(text, folder); });
+}
+
+std::optional<UnitKind> kind_of(const std::string& language) {
+  if (language == "c" || language == "c++") return UnitKind::source;
+  if (language == "c-header" || language == "c++-header") return UnitKind::precompiled_header;
+  if (language.starts_with("assembler")) return UnitKind::assembly;
+  if (language == "c++-module") return UnitKind::modular;
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool is_compiler_name(std::string_view name) {
+  name = name.substr(0, name.find_last_not_of("0123456789.-") + 1);
+  name = name.substr(name.rfind('-') + 1);
+  return name == "cc" || name == "c++" || name == "gcc" || name == "g++" || name == "clang" || name == "clang++";
+}
+
+std::optional<CompilerCommand> CompilerCommand::parse(const Words& words, const fs::path& directory) {
+  const auto at = words.empty() ? std::nullopt : find_compiler(words);
+  if (!at) return std::nullopt;
+  CompilerCommand command;
+  command.words_ = words;
+  command.directory_ = directory;
+  command.compiler_ = words[*at];
+  command.arguments_ = read_arguments(expand_response_files({words.begin() + *at + 1, words.end()}),
+                                      contains(file_name(command.compiler_), "++"));
+  size_t sources = 0;
+  size_t headers = 0;
+  size_t link_inputs = 0;
+  for (const Argument& argument : command.arguments_) {
+    const bool is_file = argument.role == Role::source || argument.role == Role::output;
+    if (argument.role == Role::no_object || (is_file && is_trial(directory / argument.value))) return std::nullopt;
+    if (argument.role == Role::source && !kind_of(argument.language)) return std::nullopt;
+    sources += argument.role == Role::source ? 1 : 0;
+    headers += argument.language.ends_with("-header") ? 1 : 0;
+    link_inputs += argument.role == Role::link_input ? 1 : 0;
+  }
+  command.links_ = command.find("-c") == nullptr && sources + link_inputs > headers;
+  if (!command.links_ && sources == 0) return std::nullopt;
+  return command;
+}
+
+const Argument* CompilerCommand::find(std::string_view flag) const {
+  const auto last = std::ranges::find(arguments_.rbegin(), arguments_.rend(), flag, &Argument::flag);
+  return last == arguments_.rend() ? nullptr : &*last;
+}
+
+bool CompilerCommand::has_flag(std::string_view prefix) const {
+  return std::ranges::any_of(arguments_, [&](const Argument& argument) {
+    return !argument.flag.empty() && (argument.flag + argument.value).starts_with(prefix);
+  });
+}
+
+fs::path CompilerCommand::link_output() const {
+  const auto output = std::ranges::find(arguments_, Role::output, &Argument::role);
+  const fs::path path = absolute(output == arguments_.end() ? "a.out" : output->value);
+  return real_path(path.parent_path()) / path.filename();
+}
+
+Unit CompilerCommand::unit_of(const Argument& source) const {
+  Unit unit{.kind = *kind_of(source.language), .compiler = compiler_, .language = source.language};
+  const fs::path path = absolute(source.value);
+  unit.source = real_path(path.parent_path()) / path.filename();
+  if (unit.kind == UnitKind::precompiled_header && (links_ || find("-o") == nullptr)) {
+    unit.output = unit.source + ".gch";
+  } else if (links_ || std::ranges::count(arguments_, Role::output, &Argument::role) > 0) {
+    unit.output = link_output();
+  } else {
+    unit.output = absolute(path.stem().string() + ".o");
+  }
+  if (unit.kind == UnitKind::source && (has_flag("-fmodule") || has_flag("-fprebuilt-module"))) {
+    unit.kind = UnitKind::modular;
+  }
+  for (const Argument& argument : arguments_) {
+    if (argument.role == Role::codegen) {
+      append(unit.codegen_flags, argument.words.size() == 2 && !argument.value.empty()
+                                     ? argument.words
+                                     : Words{argument.flag + argument.value});
+    } else if (argument.role == Role::preprocessor) {
+      // A forced include that is not in the current folder is looked for along the include path.
+      const bool is_forced = argument.flag == "-include" || argument.flag == "-imacros";
+      const bool anchor = argument.is_path && (!is_forced || fs::exists(absolute(argument.value)));
+      unit.preprocessor_flags.push_back(argument.flag + (anchor ? absolute(argument.value).string() : argument.value));
+    }
+  }
+  return unit;
+}
+
+std::vector<Unit> CompilerCommand::units() const {
+  std::vector<Unit> units;
+  for (const Argument& argument : arguments_) {
+    if (argument.role == Role::source) units.push_back(unit_of(argument));
+  }
+  return units;
+}
+
+std::optional<fs::path> CompilerCommand::depfile(const Unit& unit) const {
+  if (find("-MD") == nullptr && find("-MMD") == nullptr) return std::nullopt;
+  if (const Argument* named = find("-MF")) return absolute(named->value);
+  return fs::path(unit.output).replace_extension(".d");
+}
+
+Words CompilerCommand::arguments_without(std::initializer_list<Role> roles) const {
+  Words words;
+  for (const Argument& argument : arguments_) {
+    if (!is_among(roles, argument.role)) append(words, argument.words);
+  }
+  return words;
+}
+
+Words CompilerCommand::arguments_for(const Unit& unit) const {
+  Words words = arguments_without({Role::source, Role::link_input, Role::output, Role::language, Role::compile_only,
+                                   Role::dependency, Role::precompiled, Role::link});
+  for (const Argument& argument : arguments_) {
+    if (argument.role == Role::source && unit_of(argument).source == unit.source) {
+      append(words, {"-x", unit.language, argument.value});
+      break;
+    }
+  }
+  return words;
+}
+
+}  // namespace flakecov

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+
+#include "instrument/command/flag_table.h"
+#include "instrument/records/unit.h"
+
+namespace flakecov {
+
+struct Argument {
+  Role role = Role::codegen;
+  Words words;           // as given
+  std::string flag;      // its name in the table; empty for a file
+  std::string value;     // the flag's value, or the file
+  std::string language;  // of a source
+  bool is_path = false;
+};
+
+// `launcher... compiler argument...`, understood.
+class CompilerCommand {
+ public:
+  // Empty unless the words make objects or a program in a way that flakecov follows. Relative paths start at
+  // `directory`.
+  static std::optional<CompilerCommand> parse(const Words& words, const fs::path& directory);
+
+  const Words& words() const { return words_; }
+  const std::string& compiler() const { return compiler_; }
+  const std::vector<Argument>& arguments() const { return arguments_; }
+  bool has_launcher() const { return words_.front() != compiler_; }
+  bool links() const { return links_; }
+  bool has_flag(std::string_view prefix) const;
+
+  // The program or library that it links.
+  fs::path link_output() const;
+  // One for each source, with no inputs yet.
+  std::vector<Unit> units() const;
+  // Where the command writes the dependencies of a unit, if it does.
+  std::optional<fs::path> depfile(const Unit& unit) const;
+  bool depfile_omits_system_headers() const { return find("-MMD") != nullptr; }
+
+  // The arguments as given, but for those with these roles.
+  Words arguments_without(std::initializer_list<Role> roles) const;
+  // The arguments that compile this source alone and say nothing of any output.
+  Words arguments_for(const Unit& unit) const;
+
+ private:
+  const Argument* find(std::string_view flag) const;
+  fs::path absolute(const fs::path& path) const { return directory_ / path; }
+  Unit unit_of(const Argument& source) const;
+
+  Words words_;
+  fs::path directory_;
+  std::string compiler_;
+  std::vector<Argument> arguments_;
+  bool links_ = false;
+};
+
+// Whether a program's name is that of a C or C++ compiler driver, such as x86_64-linux-gnu-g++-12.
+bool is_compiler_name(std::string_view name);
+
+// Programs that stand before a compiler, and those that only pack its objects.
+inline constexpr std::string_view launcher_names[] = {"ccache", "sccache", "distcc", "icecc", "buildcache"};
+inline constexpr std::string_view archiver_names[] = {"ar", "ranlib"};
+
+}  // namespace flakecov

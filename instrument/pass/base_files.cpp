@@ -1,0 +1,91 @@
+#include "instrument/pass/base_files.h"
+
+namespace flakecov {
+
+std::vector<std::string_view> lines_of(std::string_view text) {
+  std::vector<std::string_view> lines;
+  while (!text.empty()) {
+    const size_t end = std::min(text.find('\n'), text.size());
+    lines.push_back(text.substr(0, end));
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return lines;
+}
+
+BaseFiles::BaseFiles(const Session& session, const StateFolder& state,
+                     const std::map<std::string, std::string>& generated) {
+  const auto copy_of = [&](const std::string& hash) {
+    return hash.empty() ? fs::path() : state.base_contents() / hash;
+  };
+  for (const auto& [path, file] : session.changed) {
+    if (!file.symlink) files_[path] = copy_of(file.base_hash);
+    if (!file.renamed_from.empty()) renames_[file.renamed_from] = path;
+  }
+  for (const auto& [path, hash] : generated) files_[path] = copy_of(hash);
+}
+
+std::string BaseFiles::head_path(const std::string& base_path) const {
+  const auto renamed = renames_.find(base_path);
+  return renamed == renames_.end() ? base_path : renamed->second;
+}
+
+std::optional<std::string> BaseFiles::base_text(const std::string& head_file) const {
+  std::string base_file = head_file;
+  for (const auto& [from, to] : renames_) {
+    if (to == head_file) base_file = from;
+  }
+  const auto copy = files_.find(base_file);
+  if (copy == files_.end()) return std::nullopt;
+  return try_read_file(copy->second).value_or("");
+}
+
+const std::vector<Hunk>& BaseFiles::hunks(const std::string& head_file) const {
+  const auto [entry, is_new] = hunks_.try_emplace(head_file);
+  if (const auto base = is_new ? base_text(head_file) : std::nullopt) {
+    entry->second = diff_lines(*base, try_read_file(head_file).value_or(""));
+  }
+  return entry->second;
+}
+
+std::optional<int> BaseFiles::edited_line(const std::string& head_file, int first, int last) const {
+  for (const Hunk& hunk : hunks(head_file)) {
+    if (hunk.head_count > 0 && hunk.head_start <= last && first < hunk.head_start + hunk.head_count) {
+      return std::max(first, hunk.head_start);
+    }
+  }
+  return std::nullopt;
+}
+
+const Hunk* BaseFiles::hunk_at_base(const Place& base) const {
+  for (const Hunk& hunk : hunks(head_path(base.file))) {
+    if (hunk.base_start <= base.line && base.line < hunk.base_start + hunk.base_count) return &hunk;
+  }
+  return nullptr;
+}
+
+Place BaseFiles::head_place(const Place& base) const {
+  Place head{head_path(base.file), base.line};
+  if (const Hunk* hunk = hunk_at_base(base)) return {head.file, hunk->head_start};
+  for (const Hunk& hunk : hunks(head.file)) {
+    if (hunk.base_start <= base.line) head.line += hunk.head_count - hunk.base_count;
+  }
+  return head;
+}
+
+std::string BaseFiles::edited_text(const std::string& head_file) const {
+  if (hunks(head_file).empty()) return {};
+  std::string edited;
+  const auto add = [&](const std::string& text, int Hunk::* start, int Hunk::* count) {
+    const auto lines = lines_of(text);
+    for (const Hunk& hunk : hunks(head_file)) {
+      for (size_t line = hunk.*start; line < size_t(hunk.*start) + hunk.*count && line <= lines.size(); ++line) {
+        edited.append(lines[line - 1]) += '\n';
+      }
+    }
+  };
+  add(base_text(head_file).value_or(""), &Hunk::base_start, &Hunk::base_count);
+  add(try_read_file(head_file).value_or(""), &Hunk::head_start, &Hunk::head_count);
+  return edited;
+}
+
+}  // namespace flakecov

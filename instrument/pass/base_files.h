@@ -1,0 +1,44 @@
+#pragma once
+
+#include "diffcov/line_diff.h"
+#include "instrument/records/pass_job.h"
+
+namespace flakecov {
+
+struct Place {
+  std::string file;  // a real path
+  int line = 0;
+};
+
+// The files as they were at the base, and which of their lines were edited since.
+class BaseFiles {
+ public:
+  BaseFiles(const Session& session, const StateFolder& state, const std::map<std::string, std::string>& generated);
+
+  // Each file that differs, with the path of a copy of its base contents. That is empty if the base lacked the file.
+  const std::map<std::string, fs::path>& files() const { return files_; }
+  // Base path to head path.
+  const std::map<std::string, std::string>& renames() const { return renames_; }
+  std::string head_path(const std::string& base_path) const;
+
+  const std::vector<Hunk>& hunks(const std::string& head_file) const;
+  // The first of these lines that is new or edited.
+  std::optional<int> edited_line(const std::string& head_file, int first, int last) const;
+  // Where a line of the base is now. For one that was edited or removed, that is where its hunk starts.
+  Place head_place(const Place& base) const;
+  const Hunk* hunk_at_base(const Place& base) const;
+  // The text of the lines that were removed or added.
+  std::string edited_text(const std::string& head_file) const;
+
+ private:
+  std::optional<std::string> base_text(const std::string& head_file) const;
+
+  std::map<std::string, fs::path> files_;
+  std::map<std::string, std::string> renames_;
+  mutable std::map<std::string, std::vector<Hunk>> hunks_;
+};
+
+// Every line, empty ones too, so that index + 1 is the line's number.
+std::vector<std::string_view> lines_of(std::string_view text);
+
+}  // namespace flakecov

@@ -1,0 +1,183 @@
+#include "instrument/pass/front/parse.h"
+
+#include <clang/AST/ASTConsumer.h>
+#include <clang/Basic/DiagnosticSema.h>
+#include <clang/CodeGen/ModuleBuilder.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/Utils.h>
+#include <clang/Lex/PreprocessorOptions.h>
+
+#include "instrument/pass/front/base_file_system.h"
+#include "instrument/pass/front/compiler_disguise.h"
+#include "instrument/pass/front/site_marker.h"
+
+namespace flakecov {
+
+using namespace clang;
+
+namespace {
+
+class Complaints : public DiagnosticConsumer {
+ public:
+  explicit Complaints(Side& side) : side_(side) {}
+
+  void send_attributes_to(SourceLog& log) { log_ = &log; }
+
+  void HandleDiagnostic(DiagnosticsEngine::Level level, const Diagnostic& diagnostic) override {
+    DiagnosticConsumer::HandleDiagnostic(level, diagnostic);
+    if (level == DiagnosticsEngine::Warning && log_ != nullptr) log_->note_unknown_attribute(diagnostic.getLocation());
+    if (level < DiagnosticsEngine::Error || !side_.error.empty()) return;
+    llvm::SmallString<128> message;
+    diagnostic.FormatDiagnostic(message);
+    const Place place = log_ != nullptr ? log_->place_of(diagnostic.getLocation()) : Place{};
+    if (place.line > 0)
+      side_.error = fs::path(place.file).filename().string() + ":" + std::to_string(place.line) + ": ";
+    side_.error += message.str();
+  }
+
+ private:
+  Side& side_;
+  SourceLog* log_ = nullptr;
+};
+
+// Holds code generation back until the parse is over, since Sema must never see the markers.
+class MarkingConsumer : public ASTConsumer {
+ public:
+  MarkingConsumer(CompilerInstance& compiler, SourceLog& log, Side& side)
+      : compiler_(compiler),
+        log_(log),
+        side_(side),
+        generator_(CreateLLVMCodeGen(compiler.getDiagnostics(), "unit", &compiler.getVirtualFileSystem(),
+                                     compiler.getHeaderSearchOpts(), compiler.getPreprocessorOpts(),
+                                     compiler.getCodeGenOpts(), *side.context)) {}
+
+  bool HandleTopLevelDecl(DeclGroupRef group) override {
+    llvm::append_range(declarations_, group);
+    held_.emplace_back([this, group] { generator_->HandleTopLevelDecl(group); });
+    return true;
+  }
+  void HandleInlineFunctionDefinition(FunctionDecl* function) override {
+    declarations_.push_back(function);
+    hold(&ASTConsumer::HandleInlineFunctionDefinition, function);
+  }
+  void HandleTagDeclDefinition(TagDecl* tag) override { hold(&ASTConsumer::HandleTagDeclDefinition, tag); }
+  void CompleteTentativeDefinition(VarDecl* variable) override {
+    hold(&ASTConsumer::CompleteTentativeDefinition, variable);
+  }
+  void HandleCXXStaticMemberVarInstantiation(VarDecl* variable) override {
+    hold(&ASTConsumer::HandleCXXStaticMemberVarInstantiation, variable);
+  }
+  void HandleVTable(CXXRecordDecl* record) override { hold(&ASTConsumer::HandleVTable, record); }
+
+  void HandleTranslationUnit(ASTContext& context) override {
+    if (compiler_.getDiagnostics().hasErrorOccurred()) return;
+    log_.finish();
+    const auto marker = llvm::find_if(declarations_, [](const Decl* declaration) {
+      return isa<FunctionDecl>(declaration) && cast<FunctionDecl>(declaration)->getNameAsString() == site_marker_name;
+    });
+    SiteMarker sites(context, *cast<FunctionDecl>(*marker), log_, side_);
+    for (Decl* declaration : declarations_) sites.mark(*declaration);
+
+    generator_->Initialize(context);
+    for (const auto& step : held_) step();
+    generator_->HandleTranslationUnit(context);
+    if (generator_->GetModule() == nullptr) return;
+    for (const llvm::GlobalValue& symbol : generator_->GetModule()->global_values()) {
+      const Decl* declaration = symbol.isDeclaration() ? nullptr : generator_->GetDeclForMangledName(symbol.getName());
+      if (declaration != nullptr) side_.definitions[&symbol] = sites.describe(*declaration);
+    }
+    side_.module.reset(generator_->ReleaseModule());
+  }
+
+ private:
+  template <class Subject>
+  void hold(void (ASTConsumer::*step)(Subject*), Subject* subject) {
+    held_.emplace_back([this, step, subject] { (generator_.get()->*step)(subject); });
+  }
+
+  CompilerInstance& compiler_;
+  SourceLog& log_;
+  Side& side_;
+  std::unique_ptr<CodeGenerator> generator_;
+  std::vector<Decl*> declarations_;
+  std::vector<std::function<void()>> held_;
+};
+
+class ParseAction : public ASTFrontendAction {
+ public:
+  ParseAction(const RealCompiler& real, const Session& session, Complaints& complaints, Side& side)
+      : real_(real), session_(session), complaints_(complaints), side_(side) {}
+
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance& compiler, StringRef /*file*/) override {
+    Preprocessor& preprocessor = compiler.getPreprocessor();
+    const std::string marker = site_marker_name;
+    preprocessor.setPredefines(preprocessor.getPredefines() +
+                               (compiler.getLangOpts().CPlusPlus11
+                                    ? "\nconstexpr int " + marker + "(int) noexcept { return 0; }\n"
+                                    : "\n__attribute__((__nothrow__)) int " + marker + "(int);\n"));
+    disguise_.emplace(preprocessor, real_);
+    log_.emplace(preprocessor, session_, side_, [this](SourceLocation location) { disguise_->swap(location); });
+    complaints_.send_attributes_to(*log_);
+    return std::make_unique<MarkingConsumer>(compiler, *log_, side_);
+  }
+
+ private:
+  const RealCompiler& real_;
+  const Session& session_;
+  Complaints& complaints_;
+  Side& side_;
+  std::optional<CompilerDisguise> disguise_;
+  std::optional<SourceLog> log_;
+};
+
+void set_code_generation(CodeGenOptions& options) {
+  // Above 0, Clang also emits the bodies that the real compiler may inline but that another unit defines.
+  options.OptimizationLevel = 1;
+  options.DisableLifetimeMarkers = true;
+  options.RelaxedAliasing = true;
+  options.CXXCtorDtorAliases = false;
+  options.DiscardValueNames = false;
+  options.ClearASTBeforeBackend = false;
+  options.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
+  options.DebugPrefixMap.clear();
+  options.DebugCompilationDir = "/";
+}
+
+}  // namespace
+
+std::unique_ptr<Side> parse_side(const Unit& unit, const RealCompiler& compiler, Fidelity fidelity,
+                                 const Session& session, const BaseFiles* base) {
+  auto parsed = std::make_unique<Side>();
+  Side& side = *parsed;
+  const Words words = clang_flags(unit, compiler, fidelity);
+  std::vector<const char*> arguments;
+  for (const std::string& word : words) arguments.push_back(word.c_str());
+  const auto files = file_system_for(base);
+
+  // The driver's complaints are about flags that only GCC knows.
+  IgnoringDiagConsumer deaf;
+  CreateInvocationOptions options;
+  options.VFS = files;
+  options.RecoverOnError = true;
+  options.Diags = CompilerInstance::createDiagnostics(new DiagnosticOptions, &deaf, false);
+  std::shared_ptr<CompilerInvocation> invocation = createInvocation(arguments, options);
+  if (invocation == nullptr) {
+    side.error = "Clang does not accept its flags";
+    return parsed;
+  }
+  set_code_generation(invocation->getCodeGenOpts());
+  invocation->getFrontendOpts().DisableFree = true;
+  invocation->getDiagnosticOpts().ShowCarets = false;  // or it prints a count of the errors
+
+  Complaints complaints(side);
+  CompilerInstance instance;
+  instance.setInvocation(invocation);
+  instance.createDiagnostics(&complaints, false);
+  instance.createFileManager(files);
+  ParseAction action(compiler, session, complaints, side);
+  if (!instance.ExecuteAction(action) && side.error.empty()) side.error = "Clang gave up";
+  return parsed;
+}
+
+}  // namespace flakecov

@@ -1,0 +1,84 @@
+#include "instrument/pass/plan/describer.h"
+
+#include <llvm/Demangle/Demangle.h>
+
+namespace flakecov {
+namespace {
+
+std::string readable_name(const llvm::GlobalValue& symbol) {
+  constexpr size_t longest = 100;
+  const std::string name = llvm::demangle(symbol.getName());
+  return "`" + (name.size() > longest ? name.substr(0, longest) + "..." : name) + "`";
+}
+
+std::string what_differs(const Point& point) {
+  using namespace llvm;
+  if (point.base->getOpcode() != point.head->getOpcode()) return "it does other things";
+  if (isa<LandingPadInst>(point.head)) return "exceptions from it are handled differently";
+  if (isa<LoadInst, GetElementPtrInst>(point.head)) return "it reads another place or type";
+  const auto* call = dyn_cast<CallBase>(point.head);
+  if (call == nullptr) return "a constant, type or layout that it uses differs";
+  const auto* was = cast<CallBase>(point.base)->getCalledFunction();
+  const auto* is = call->getCalledFunction();
+  if (was == nullptr || is == nullptr) return "a call in it differs";
+  if (was->getName() == is->getName()) return "its call of " + readable_name(*is) + " differs";
+  return "it calls " + readable_name(*is) + " where it called " + readable_name(*was);
+}
+
+}  // namespace
+
+Change Describer::at(const Place& place, std::string kind, std::string detail, bool weak) const {
+  if (!session_.is_ours(place.file)) return {"", 0, std::move(kind), std::move(detail), weak};
+  return {session_.display_path(place.file), place.line, std::move(kind), std::move(detail), weak};
+}
+
+Place Describer::place_of(const llvm::GlobalValue& symbol, const llvm::Instruction* inside) {
+  const bool is_old = symbol.getParent() == base_.module.get();
+  const Definition* definition = (is_old ? base_ : head_).definition_of(&symbol);
+  const Place place = definition != nullptr && definition->is_ours ? definition->place : places_.place_of(inside);
+  if (is_old) return view_.head_place(place);
+  const int last = definition != nullptr ? definition->last_line : place.line;
+  return {place.file, view_.edited_line(place.file, place.line, last).value_or(place.line)};
+}
+
+Place Describer::place_of(const SymbolPair& pair, const Point& point) {
+  const Place place = places_.place_of(point.head);
+  if (!place.file.empty()) return place;
+  return point.statement != no_site ? head_.sites[point.statement].place : place_of(*pair.head);
+}
+
+Change Describer::symbol(const llvm::GlobalValue& symbol, const std::string& what, bool weak) {
+  const char* kind = weak ? "edit" : llvm::isa<llvm::Function>(symbol) ? "function" : "class";
+  return at(place_of(symbol), kind, readable_name(symbol) + " " + what, weak);
+}
+
+Change Describer::difference(const SymbolPair& pair, const Difference& difference) {
+  const Point& point = difference.point;
+  const Place is = place_of(pair, point);
+  if (difference.moved_only) return at(is, "moved-line", "a line number or file name that it uses has moved", true);
+  if (point.head == nullptr) {
+    return symbol(*pair.head,
+                  llvm::isa<llvm::Function>(pair.head) ? "has another type or other attributes" : "has changed");
+  }
+  if (view_.edited_line(is.file, is.line, is.line)) return at(is, "statement", "edited");
+  const Place was = places_.place_of(point.base);
+  if (const Hunk* hunk = view_.hunk_at_base(was)) {
+    return at(view_.head_place(was), "statement", hunk->head_count == 0 ? "code was removed here" : "edited");
+  }
+  if (point.statement != no_site) {
+    const Site& site = head_.sites[point.statement];
+    if (const auto line = view_.edited_line(site.place.file, site.place.line, site.last_line)) {
+      return at({site.place.file, *line}, "statement", "edited");
+    }
+  }
+  if (!session_.is_ours(is.file)) return symbol(*pair.head, "has changed");
+  return at(is, "statement", "not edited, but " + what_differs(point));
+}
+
+Change Describer::reached_from(Change change, const Reference& reference) {
+  if (!change.file.empty()) return change;
+  return at(place_of(*reference.user, reference.point), change.weak ? change.kind : "class", change.detail,
+            change.weak);
+}
+
+}  // namespace flakecov

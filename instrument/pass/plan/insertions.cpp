@@ -1,0 +1,94 @@
+#include "instrument/pass/plan/insertions.h"
+
+#include "runtime/hits.h"
+#include "support/hash.h"
+
+namespace flakecov {
+namespace {
+
+// The slots in use, shared by the passes of one build.
+class SlotList {
+ public:
+  explicit SlotList(const StateFolder& state) : path_(state.slots()), lock_(state.slots().string() + ".lock") {
+    text_ = try_read_file(path_).value_or("");
+    for (const std::string& line : split(text_, '\n')) slots_.try_emplace(line, slots_.size());
+  }
+
+  // Past the table's size, probes share slots, which can only make more tests suspect.
+  uint32_t slot_for(const std::string& owner) {
+    const auto [slot, is_new] = slots_.try_emplace(hash_text(owner), slots_.size());
+    if (is_new) text_ += slot->first + "\n";
+    return slot->second % FLAKECOV_SLOT_COUNT;
+  }
+
+  void save() const { write_file(path_, text_); }
+
+ private:
+  fs::path path_;
+  FileLock lock_;
+  std::string text_;
+  std::map<std::string, size_t> slots_;
+};
+
+void insert_at(const Site& site, const std::string& statements, std::set<Insertion>& insertions) {
+  // At one offset, inner braces close first, and then outer ones open.
+  const auto open = [&](int rank, const std::string& text) { insertions.insert({site.file, site.offset, rank, text}); };
+  const auto close = [&](int rank, const std::string& text) {
+    insertions.insert({site.file, site.end_offset, -rank, text});
+  };
+  const int rank = 2 * site.depth + 1;
+  switch (site.form) {
+    case SiteForm::statement:
+    case SiteForm::declaration:
+      return open(rank, statements);
+    case SiteForm::braces:
+      open(rank, "{" + statements);
+      return close(rank, "}");
+    case SiteForm::else_branch:
+      open(rank - 1, "{");
+      return close(rank - 1, "}else{" + statements + "}");
+    case SiteForm::default_case:
+      return open(rank - 1, "default:" + statements + "break;");
+  }
+}
+
+}  // namespace
+
+void write_probes(const std::map<int, std::set<Change>>& probes, const std::vector<Site>& sites, const Session& session,
+                  const StateFolder& state, PassResult& result) {
+  if (probes.empty()) return;
+  SlotList slots(state);
+  std::map<int, std::string> own_text;
+  std::map<int, std::string> hoisted_text;
+  for (const auto& [number, changes] : probes) {
+    const Site& site = sites[number];
+    const bool weak = llvm::all_of(changes, [](const Change& change) { return change.weak; });
+    // A unit in which everything counts as changed needs only one slot.
+    const Change& first = *changes.begin();
+    const uint32_t slot =
+        slots.slot_for(changes.size() == 1 && first.kind == "flags" ? first.file : site.key() + (weak ? "w" : ""));
+    for (const Change& change : changes) {
+      if (change.weak == weak) {
+        result.findings.probes.insert({slot, change, session.display_path(site.place.file), site.place.line});
+      }
+    }
+    const std::string hit =
+        std::string(site.in_constexpr ? constexpr_hit_macro : hit_macro) + "(" + std::to_string(slot) + ")";
+    if (site.loop != no_site) {
+      hoisted_text[site.loop] += "{" + site.loop_entry_check + "{" + hit + ";}}";
+    } else if (site.form == SiteForm::declaration) {
+      own_text[number] =
+          "int __flakecov_" + std::to_string(site.offset) + " __attribute__((__unused__))=(" + hit + ",0);";
+    } else {
+      own_text[number] = hit + ";";
+    }
+  }
+  slots.save();
+  for (const auto& [loop, text] : hoisted_text) own_text[loop] += text;
+  for (const auto& [number, text] : own_text) {
+    insert_at(sites[number], " " + text, result.insertions);
+    result.reshapes_statements |= sites[number].form > SiteForm::declaration;
+  }
+}
+
+}  // namespace flakecov

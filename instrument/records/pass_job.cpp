@@ -1,0 +1,44 @@
+#include "instrument/records/pass_job.h"
+
+#include "support/installation.h"
+#include "support/process.h"
+
+namespace flakecov {
+
+void to_json(Json& json, const PassRequest& request) {
+  json = {{"state", request.state},
+          {"changed_inputs", request.changed_inputs},
+          {"everything_differs", request.everything_differs},
+          {"reason", request.reason}};
+  if (request.base) json["base"] = *request.base;
+  if (request.head) json["head"] = *request.head;
+}
+
+void from_json(const Json& json, PassRequest& request) {
+  json.at("state").get_to(request.state);
+  json.at("changed_inputs").get_to(request.changed_inputs);
+  json.at("everything_differs").get_to(request.everything_differs);
+  json.at("reason").get_to(request.reason);
+  if (json.contains("base")) request.base = json["base"].get<Unit>();
+  if (json.contains("head")) request.head = json["head"].get<Unit>();
+}
+
+PassResult run_pass(const PassRequest& request) {
+  const TemporaryFolder folder;
+  const fs::path question = folder.path() / "request";
+  const fs::path answer = folder.path() / "result";
+  save_record(question, request);
+  const ProcessResult done = run_process({{installed_helper("flakecov-pass"), question, answer}});
+  if (auto result = load_record<PassResult>(answer); result && done.ok()) return std::move(*result);
+
+  const std::string source = fs::path((request.head ? request.head : request.base)->source).filename();
+  const Words lines = split(done.output, '\n');
+  PassResult failed;
+  failed.findings.doubts.insert({"pass-failed",
+                                 "the comparison of " + source + " with its base failed: " +
+                                     (lines.empty() ? "exit status " + std::to_string(done.exit_code) : lines.front()),
+                                 "run `flakecov doctor`; if it finds nothing, this is a fault in flakecov"});
+  return failed;
+}
+
+}  // namespace flakecov

@@ -1,0 +1,57 @@
+// What the wrapper records of each compile and link. Paths are absolute.
+#pragma once
+
+#include "instrument/records/findings.h"
+#include "support/text.h"
+
+namespace flakecov {
+
+enum class UnitKind {
+  source,
+  precompiled_header,
+  assembly,
+  modular,  // it is, or may import, a C++20 module
+};
+
+// How a source file is compiled.
+struct Unit {
+  UnitKind kind = UnitKind::source;
+  std::string source;
+  std::string output;
+  std::string compiler;
+  std::string language;  // as -x names it
+  Words preprocessor_flags;
+  Words codegen_flags;
+  Words inputs;  // the files that it reads from the repository or the build folder, the source among them
+  // In a base: the hash of each input that git does not track.
+  std::map<std::string, std::string> generated;
+};
+FLAKECOV_RECORD(Unit, kind, source, output, compiler, language, preprocessor_flags, codegen_flags, inputs, generated)
+
+struct UnitRecord {
+  Unit unit;
+  Words system_inputs;
+  std::string stamp;       // of the output
+  std::string change_key;  // of the UnitChange that it was built for
+  std::string change_id;   // of the session
+  Findings findings;
+};
+FLAKECOV_RECORD(UnitRecord, unit, system_inputs, stamp, change_key, change_id, findings)
+
+struct LinkInput {
+  std::string path;
+  std::string stamp;
+  Words members;  // of an archive: those that the linker took
+};
+FLAKECOV_RECORD(LinkInput, path, stamp, members)
+
+struct LinkRecord {
+  std::string output;
+  Words flags;
+  std::vector<LinkInput> inputs;  // in the linker's order
+  bool is_static = false;
+  bool observed = false;  // the runtime is linked in, and the inputs are known
+};
+FLAKECOV_RECORD(LinkRecord, output, flags, inputs, is_static, observed)
+
+}  // namespace flakecov

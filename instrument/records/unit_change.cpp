@@ -1,0 +1,104 @@
+#include "instrument/records/unit_change.h"
+
+#include <algorithm>
+
+#include "support/hash.h"
+#include "support/installation.h"
+
+namespace flakecov {
+namespace {
+
+bool same_codegen(const Unit& base, const Unit& head) {
+  return base.codegen_flags == head.codegen_flags && base.language == head.language &&
+         fs::path(base.compiler).filename() == fs::path(head.compiler).filename();
+}
+
+// A source may be compiled for several targets.
+std::optional<Unit> closest_unit(const Unit& unit, const std::vector<Unit>& candidates) {
+  const auto likeness = [&](const Unit& other) {
+    return std::tuple(other.output == unit.output, same_codegen(other, unit),
+                      other.preprocessor_flags == unit.preprocessor_flags);
+  };
+  if (candidates.empty()) return std::nullopt;
+  return *std::ranges::max_element(candidates, {}, likeness);
+}
+
+void add_changed_inputs(const Words& inputs, const Session& session, UnitChange& change) {
+  for (const std::string& input : inputs) {
+    if (const auto file = session.changed.find(input); file != session.changed.end()) {
+      change.inputs[input] = file->second.base_hash;
+    }
+  }
+}
+
+// Routes by which a file matters to a unit whose known inputs do not list it.
+void add_unlisted_inputs(const Unit& unit, const Session& session, UnitChange& change) {
+  const auto any_input = [&](const auto& test) { return std::ranges::any_of(unit.inputs, test); };
+  const bool seeks = any_input([&](const std::string& input) { return session.seekers.contains(input); });
+  for (const auto& [path, file] : session.changed) {
+    const auto lies_below = [&path = path](const std::string& input) { return is_within(input, path); };
+    const auto was_shadowed = [&path = path](const std::string& input) {
+      return fs::path(input).filename() == fs::path(path).filename();
+    };
+    const bool behind_link = file.symlink && any_input(lies_below);
+    change.follows_changed_link |= behind_link;
+    if (behind_link || (seeks && file.status != FileStatus::modified) ||
+        (!session.has_manifest && file.status == FileStatus::deleted && any_input(was_shadowed))) {
+      change.inputs[path] = file.base_hash;
+    }
+  }
+}
+
+}  // namespace
+
+std::optional<Unit> find_base_unit(const Unit& unit, const Session& session, const StateFolder& state) {
+  std::string source = unit.source;
+  if (const auto file = session.changed.find(source);
+      file != session.changed.end() && file->second.status == FileStatus::added) {
+    if (file->second.renamed_from.empty()) return std::nullopt;
+    source = file->second.renamed_from;
+  }
+  if (session.has_manifest) {
+    return closest_unit(unit,
+                        load_record<std::vector<Unit>>(state.base_units_of(source)).value_or(std::vector<Unit>{}));
+  }
+  Unit base = unit;
+  base.source = source;
+  base.inputs = {source};
+  return base;
+}
+
+UnitChange change_of(const Unit& unit, std::optional<Unit> base, const Session& session, const FileHasher& hash) {
+  UnitChange change{.base = std::move(base)};
+  if (session.base.empty()) return change;
+
+  add_changed_inputs(unit.inputs, session, change);
+  add_unlisted_inputs(unit, session, change);
+  Words facts;
+  if (change.base) {
+    add_changed_inputs(change.base->inputs, session, change);
+    for (const auto& [path, base_hash] : change.base->generated) {
+      if (hash(path) != base_hash) change.inputs[path] = base_hash;
+    }
+    if (session.has_manifest) {
+      // The build may have made a header that hides another.
+      for (const std::string& input : unit.inputs) {
+        if (is_within(input, session.build_dir) && !change.base->generated.contains(input)) change.inputs[input];
+      }
+    }
+    change.preprocessor_differs = change.base->preprocessor_flags != unit.preprocessor_flags;
+    change.codegen_differs = !same_codegen(*change.base, unit);
+    if (change.preprocessor_differs) facts.push_back("preprocessor " + join(change.base->preprocessor_flags, " "));
+    if (change.codegen_differs) facts.emplace_back("codegen");
+  } else {
+    facts.emplace_back("new");
+  }
+  for (const auto& [path, base_hash] : change.inputs) facts.push_back(path + " " + base_hash + " " + hash(path));
+  if (facts.empty()) return change;
+
+  append(facts, {session.base, session.whole_classes ? "class" : "hybrid", std::string(version())});
+  change.key = hash_text(join(facts, "\n"));
+  return change;
+}
+
+}  // namespace flakecov

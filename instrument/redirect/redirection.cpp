@@ -1,0 +1,50 @@
+#include "instrument/redirect/redirection.h"
+
+#include <sys/stat.h>
+
+#include "support/installation.h"
+
+namespace flakecov {
+namespace {
+
+constexpr const char* library_name = "libflakecov-redirect.so";
+
+std::optional<std::string> inode_name(const fs::path& file) {
+  struct stat status{};
+  if (stat(file.c_str(), &status) != 0) return std::nullopt;
+  return std::to_string(status.st_dev) + "-" + std::to_string(status.st_ino);
+}
+
+// LD_PRELOAD cannot hold a path with a space or a colon.
+fs::path preloadable_parent() {
+  const fs::path usual = fs::temp_directory_path();
+  return usual.native().find_first_of(" :") == std::string::npos ? usual : "/tmp";
+}
+
+}  // namespace
+
+Redirection::Redirection() : folder_(preloadable_parent()) {
+  fs::create_symlink(installed_helper(library_name), folder_.path() / library_name);
+}
+
+void Redirection::serve(const fs::path& file, std::string_view text) {
+  const auto inode = inode_name(file);
+  const fs::path copy =
+      inode ? folder_.path() / "replaced" / *inode : folder_.path() / "revived" / file.relative_path();
+  write_file(copy, text);
+  if (inode) fs::last_write_time(copy, fs::last_write_time(file));  // for __TIMESTAMP__
+}
+
+void Redirection::hide(const fs::path& file) {
+  if (const auto inode = inode_name(file)) write_file(folder_.path() / "hidden" / *inode, "");
+}
+
+Environment Redirection::environment() const {
+  return {{"FLAKECOV_REDIRECTS", folder_.path()},
+          {"LD_PRELOAD", (folder_.path() / library_name).string() + " " + environment_value("LD_PRELOAD")},
+          // A cache or a remote compiler may hide behind the compiler's name, and would see the original text.
+          {"CCACHE_DISABLE", "1"},
+          {"DISTCC_HOSTS", "localhost"}};
+}
+
+}  // namespace flakecov

@@ -1,0 +1,76 @@
+#include "instrument/wrapper/link_trace.h"
+
+#include <algorithm>
+
+namespace flakecov {
+namespace {
+
+bool is_file(const std::string& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
+}
+
+struct TracedFile {
+  std::string path;
+  std::string member;
+};
+
+// GNU ld writes "(archive)member", the others "archive(member)"; mold adds a prefix.
+std::optional<TracedFile> traced_file(std::string line) {
+  if (line.starts_with("trace: ")) line.erase(0, 7);
+  if (is_file(line)) return TracedFile{line};
+  for (size_t at = line.find_first_of("()", 1); at != std::string::npos; at = line.find_first_of("()", at + 1)) {
+    TracedFile file;
+    if (line[at] == ')' && line.starts_with('(')) file = {line.substr(1, at - 1), line.substr(at + 1)};
+    if (line[at] == '(' && line.ends_with(')')) file = {line.substr(0, at), line.substr(at + 1, line.size() - at - 2)};
+    if (is_file(file.path)) return file;
+  }
+  return std::nullopt;
+}
+
+LinkInput& input_named(LinkRecord& link, std::map<std::string, size_t>& positions, const std::string& path) {
+  const std::string real = real_path(path);
+  const auto [position, is_new] = positions.try_emplace(real, link.inputs.size());
+  if (is_new) link.inputs.push_back({real, file_stamp(real)});
+  return link.inputs[position->second];
+}
+
+}  // namespace
+
+LinkRecord describe_link(const CompilerCommand& command) {
+  LinkRecord link{.output = command.link_output()};
+  std::map<std::string, size_t> positions;
+  for (const Argument& argument : command.arguments()) {
+    link.is_static |= argument.flag == "-static" && (argument.value.empty() || argument.value == "-pie");
+    if ((argument.role != Role::link && argument.role != Role::codegen) || argument.flag == "-L") continue;
+    // The run path follows from the libraries, and those are compared themselves.
+    if (argument.value.starts_with("-rpath") || contains(argument.value, "-dependency-file")) continue;
+    link.flags.push_back(argument.flag + argument.value);
+    if (contains(argument.value, "-Map") || contains(argument.value, "-soname")) continue;
+    for (const std::string& piece : split(replace_all(argument.value, "=", ","), ',')) {
+      if (is_file(piece) && real_path(piece) != link.output) input_named(link, positions, piece);
+    }
+  }
+  return link;
+}
+
+// GNU ld names archive members only when asked twice.
+Words link_trace_flags() { return {"-Wl,--trace,--trace"}; }
+
+std::string read_link_trace(std::string_view printed, const Words& ours, LinkRecord& link) {
+  std::map<std::string, size_t> positions;
+  for (size_t i = 0; i < link.inputs.size(); ++i) positions[link.inputs[i].path] = i;
+  std::string rest;
+  for (const std::string& line : split(printed, '\n')) {
+    if (const auto file = traced_file(line)) {
+      if (std::ranges::count(ours, file->path) > 0) continue;
+      LinkInput& input = input_named(link, positions, file->path);
+      if (!file->member.empty()) input.members.push_back(file->member);
+    } else if (!line.ends_with(".o") && !line.ends_with(".o)") && !line.starts_with("trace: ")) {
+      rest += line + "\n";  // anything else is the compiler's own temporary object
+    }
+  }
+  return rest;
+}
+
+}  // namespace flakecov

@@ -1,0 +1,100 @@
+#include <algorithm>
+
+#include "diffcov/line_diff.h"
+#include "instrument/command/flag_table.h"
+#include "runner/build/assessment.h"
+
+namespace flakecov {
+namespace {
+
+const char* what_happened(FileStatus status) {
+  return status == FileStatus::added ? "was added" : status == FileStatus::deleted ? "was deleted" : "was edited";
+}
+
+std::optional<std::string> patch_of(const std::string& path, const SessionFile& file, const BuildFacts& facts) {
+  constexpr uintmax_t largest_file = 1 << 20;
+  const auto text_of = [&](const fs::path& source) -> std::optional<std::string> {
+    std::error_code missing;
+    if (fs::file_size(source, missing) > largest_file && !missing) return std::nullopt;
+    std::string text = try_read_file(source).value_or("");
+    return contains(text, std::string_view("\0", 1)) ? std::nullopt : std::optional(std::move(text));
+  };
+  const auto renamed = facts.session.changed.find(file.renamed_from);
+  const auto base = text_of(facts.state.base_contents() /
+                            (renamed != facts.session.changed.end() ? renamed->second : file).base_hash);
+  const auto head = text_of(path);
+  if (!base || !head || file.symlink) return std::nullopt;
+  return unified_diff(*base, *head);
+}
+
+}  // namespace
+
+void assess_files(const BuildFacts& facts, BuiltProject& project) {
+  const Session& session = facts.session;
+  project.inputs.clear();
+  project.diffs.clear();
+  if (session.base.empty()) return;
+  std::set<std::string> compiled;
+  for (const Manifest* manifest : {&facts.head, facts.base}) {
+    if (manifest == nullptr) continue;
+    for (const Unit& unit : manifest->units) compiled.insert(unit.inputs.begin(), unit.inputs.end());
+  }
+  const auto add = [&](const std::string& path, FileStatus status, const std::string& detail, bool is_compiled) {
+    project.inputs.push_back({path, status, is_compiled, {session.display_path(path), 0, "file", detail}});
+  };
+
+  // Enough to explain any verdict, and a bound on what a run adds to the store.
+  size_t room_for_diffs = size_t{4} << 20;
+  for (const auto& [path, file] : session.changed) {
+    add(path, file.status, what_happened(file.status), compiled.contains(path));
+    // A data file may be one that holds secrets, and is not tracked yet.
+    const bool is_code = compiled.contains(path) || !language_of(path, false).empty();
+    const auto patch = is_code ? patch_of(path, file, facts) : std::nullopt;
+    if (!patch || patch->empty() || patch->size() > room_for_diffs) continue;
+    room_for_diffs -= patch->size();
+    project.diffs.push_back({session.display_path(path), *patch});
+  }
+
+  if (facts.base == nullptr) return;
+  for (const auto& [path, hash] : facts.head.made_files) {
+    const auto old = facts.base->made_files.find(path);
+    if (session.changed.contains(path) || (old != facts.base->made_files.end() && old->second == hash)) continue;
+    const bool is_new = old == facts.base->made_files.end();
+    add(path, is_new ? FileStatus::added : FileStatus::modified,
+        is_new ? "is not tracked, and the base had no such file" : "is not tracked, and differs from the base's",
+        compiled.contains(path));
+  }
+  for (const auto& [path, hash] : facts.base->made_files) {
+    if (!session.changed.contains(path) && !fs::exists(path)) {
+      add(path, FileStatus::deleted, "is not tracked, and only the base had it", compiled.contains(path));
+    }
+  }
+}
+
+void assess_objects(const BuildFacts& facts, BuiltProject& project) {
+  std::map<std::string, std::string> sources;  // by the object's name
+  const auto add = [&](const std::string& path, const std::string& source) {
+    project.inputs.push_back({path,
+                              FileStatus::modified,
+                              true,
+                              {source, 0, "file", "is compiled into " + facts.session.display_path(path)},
+                              true});
+  };
+  for (const BuiltUnit& built : facts.records.units()) {
+    const Findings& findings = built.findings;
+    const bool holds_change = !findings.probes.empty() || !findings.exported.empty() ||
+                              !findings.program_changes.empty() || (built.change.affected() && !findings.compared) ||
+                              !findings.doubts.empty();
+    if (!holds_change || fs::exists(facts.state.link(built.unit.output))) continue;
+    add(built.unit.output,
+        sources[fs::path(built.unit.output).filename()] = facts.session.display_path(built.unit.source));
+  }
+  for (const std::string& archive : sources.empty() ? std::set<std::string>{} : facts.archives) {
+    const auto members = archive_members(archive);
+    const auto held = std::ranges::find_if(
+        sources, [&](const auto& source) { return members.empty() || members.contains(source.first); });
+    if (held != sources.end()) add(archive, held->second);
+  }
+}
+
+}  // namespace flakecov

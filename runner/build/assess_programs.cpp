@@ -1,0 +1,156 @@
+#include <algorithm>
+
+#include "instrument/command/flag_table.h"
+#include "runner/build/assessment.h"
+#include "runner/build/mentions.h"
+#include "runner/build/staleness.h"
+#include "runtime/hits.h"
+
+namespace flakecov {
+namespace {
+
+template <class Element>
+void keep_distinct(std::vector<Element>& elements) {
+  std::ranges::sort(elements);
+  elements.erase(std::unique(elements.begin(), elements.end()), elements.end());
+}
+
+std::set<std::string> uncompiled_inputs(const BuiltProject& project) {
+  std::set<std::string> paths;
+  for (const ChangedInput& input : project.inputs) {
+    if (!input.compiled) paths.insert(input.path);
+  }
+  return paths;
+}
+
+// What one unit means for every program that holds it.
+class UnitAssessor {
+ public:
+  UnitAssessor(const BuildFacts& facts, const BuiltProject& project, const SymbolChanges& symbols)
+      : facts_(facts), symbols_(symbols), embedded_(uncompiled_inputs(project)) {
+    for (const auto& [path, hash] : facts.base != nullptr ? facts.head.system_files : PathHashes{}) {
+      const auto old = facts.base->system_files.find(path);
+      if (old != facts.base->system_files.end() && old->second != hash) changed_system_files_.insert(path);
+    }
+    a_module_changed_ = std::ranges::any_of(facts.records.units(), [](const BuiltUnit& built) {
+      return built.unit.kind == UnitKind::modular && built.change.affected();
+    });
+  }
+
+  const Module& assess(const BuiltUnit& built) {
+    const auto [entry, is_new] = known_.try_emplace(&built);
+    if (is_new) fill(built, entry->second);
+    return entry->second;
+  }
+
+ private:
+  void fill(const BuiltUnit& built, Module& module) {
+    const Findings& findings = built.findings;
+    const std::string source = facts_.session.display_path(built.unit.source);
+    module.doubts.assign(findings.doubts.begin(), findings.doubts.end());
+    module.bindings.assign(findings.bindings.begin(), findings.bindings.end());
+    for (const Probe& probe : findings.probes) module.slots.push_back(probe.slot);
+    for (Change change : findings.program_changes) {
+      if (change.file.empty()) change.file = source;
+      module.changes.push_back(std::move(change));
+    }
+
+    const SymbolChange* overlooked = overlooked_symbol(built, symbols_, facts_.records);
+    if (!fits_change(built, facts_.session) || (overlooked != nullptr && built.unit.kind == UnitKind::source)) {
+      module.doubts.push_back({"stale-object", source + " was not built with all the probes that this change needs",
+                               "build the test programs in the --build command, not in the test command"});
+    } else if (overlooked != nullptr) {
+      module.changes.push_back(overlooked->change);
+    }
+    if (built.unit.kind == UnitKind::assembly && built.change.affected()) {
+      module.changes.push_back({source, 0, "link", "assembly takes no probes"});
+    }
+    if (built.unit.kind == UnitKind::modular && a_module_changed_) {
+      module.doubts.push_back({"modules", "code that is built with C++20 modules has changed, and takes no probes",
+                               "rerun the test to see whether the failure repeats"});
+    }
+    for (const std::string& file : embedded_.embedded_in(built.unit)) {
+      module.changes.push_back({facts_.session.display_path(file), 0, "file", "embedded by " + source});
+    }
+    add_system_change(built, module);
+  }
+
+  void add_system_change(const BuiltUnit& built, Module& module) const {
+    if (changed_system_files_.empty()) return;
+    Words inputs = built.system_inputs;
+    inputs.push_back(compiler_path(built.unit.compiler));
+    const auto changed =
+        std::ranges::find_if(inputs, [&](const auto& path) { return changed_system_files_.contains(path); });
+    if (changed != inputs.end()) module.changes.push_back({*changed, 0, "system-library", "has changed", true});
+  }
+
+  const BuildFacts& facts_;
+  const SymbolChanges& symbols_;
+  EmbeddedFiles embedded_;
+  std::set<std::string> changed_system_files_;
+  bool a_module_changed_ = false;
+  std::map<const BuiltUnit*, Module> known_;
+};
+
+template <class Element>
+void extend(std::vector<Element>& elements, const std::vector<Element>& more) {
+  elements.insert(elements.end(), more.begin(), more.end());
+}
+
+}  // namespace
+
+std::vector<Module> compare_links(const BuildRecords& records, const Manifest* base, const Session& session,
+                                  const StateFolder& state, SymbolChanges& symbols) {
+  std::optional<LinkChanges> changes;
+  if (base != nullptr) changes.emplace(*base, records, session, state);
+  std::vector<Module> modules;
+  for (const BuiltLink& link : records.links()) {
+    Module& module = modules.emplace_back(Module{.path = link.output, .is_static = link.is_static});
+    if (changes && link.observed) changes->compare(link, module, symbols);
+  }
+  return modules;
+}
+
+void assess_programs(const BuildFacts& facts, BuiltProject& project) {
+  SymbolChanges symbols;
+  project.modules = compare_links(facts.records, facts.base, facts.session, facts.state, symbols);
+  symbols = changed_symbols(facts.records, facts.session, std::move(symbols));
+  UnitAssessor units(facts, project, symbols);
+  auto module = project.modules.begin();
+  for (const BuiltLink& link : facts.records.links()) {
+    const std::string name = facts.session.display_path(link.output);
+    module->hash = facts.hashes.exact(link.output);
+    if (!link.observed || link.is_outdated) {
+      module->doubts.push_back(
+          {"unobserved-link",
+           name + (link.observed ? " is older than its objects" : " does not link with flakecov's runtime"),
+           "the runtime needs the C library, and a linker that takes --trace"});
+    }
+    for (const BuiltUnit* built : facts.session.base.empty() ? std::vector<BuiltUnit*>{} : link.units) {
+      const Module& part = units.assess(*built);
+      extend(module->changes, part.changes);
+      extend(module->doubts, part.doubts);
+      extend(module->bindings, part.bindings);
+      extend(module->slots, part.slots);
+      // No probe can stand where the C library refers to main, or to a replaced malloc.
+      for (const auto& [symbol, news] : built->findings.exported) {
+        if (!news.mergeable && is_known_outside(symbol, link, facts.records)) module->changes.push_back(news.change);
+      }
+    }
+    keep_distinct(module->changes);
+    keep_distinct(module->doubts);
+    keep_distinct(module->slots);
+    ++module;
+  }
+
+  project.probes.clear();
+  for (const BuiltUnit& built : facts.records.units()) {
+    if (!fits_change(built, facts.session)) continue;
+    project.probes.insert(project.probes.end(), built.findings.probes.begin(), built.findings.probes.end());
+  }
+  keep_distinct(project.probes);
+  const size_t slots_given = split(try_read_file(facts.state.slots()).value_or(""), '\n').size();
+  project.slot_count = std::min<size_t>(slots_given, FLAKECOV_SLOT_COUNT);
+}
+
+}  // namespace flakecov

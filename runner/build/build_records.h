@@ -1,0 +1,64 @@
+#pragma once
+
+#include <deque>
+
+#include "instrument/records/unit_change.h"
+#include "runner/build/file_hashes.h"
+#include "runner/build/object_file.h"
+
+namespace flakecov {
+
+struct BuiltUnit : UnitRecord {
+  UnitChange change;  // against the present base, which may not be the one that it was built for
+  bool is_linked = false;
+};
+
+// An input of a link that no recorded compile made.
+struct OtherInput {
+  std::string path;  // "archive(member)" for a member
+  std::string hash;  // empty for a shared library of this build, whose changes count when it is loaded
+};
+FLAKECOV_RECORD(OtherInput, path, hash)
+
+struct BuiltLink : LinkRecord {
+  std::vector<BuiltUnit*> units;  // in the linker's order
+  std::vector<OtherInput> others;
+  bool is_outdated = false;  // an input has changed since
+
+  bool is_shared() const;
+};
+
+// What the wrapper has recorded in a build folder, with each link traced back to its units.
+class BuildRecords {
+ public:
+  BuildRecords(const Session& session, const StateFolder& state, FileHashes& hashes);
+
+  std::deque<BuiltUnit>& units() { return units_; }
+  const std::deque<BuiltUnit>& units() const { return units_; }
+  const std::deque<BuiltLink>& links() const { return links_; }
+  bool is_output(const std::string& path) const { return by_output_.contains(path) || linked_.contains(path); }
+
+  const SymbolTable& symbols_of(const std::string& path) const;
+
+  // Whether the object is the one that was recorded.
+  static bool is_intact(const BuiltUnit& unit) { return file_stamp(unit.unit.output) == unit.stamp; }
+
+ private:
+  void trace(BuiltLink& link);
+  void trace_member(BuiltLink& link, const std::string& archive, const std::string& member);
+  bool add_units(BuiltLink& link, const std::string& object, const std::string& stamp);
+  bool add_copied_unit(BuiltLink& link, const std::string& path);
+  bool add_unit_like(BuiltLink& link, const std::string& name, const std::string& hash);
+
+  const Session& session_;
+  FileHashes& hashes_;
+  std::deque<BuiltUnit> units_;
+  std::deque<BuiltLink> links_;
+  std::multimap<std::string, BuiltUnit*> by_output_;
+  std::multimap<std::string, BuiltUnit*> by_file_name_;
+  std::set<std::string> linked_;
+  std::map<std::string, std::multimap<std::string, std::string>> archives_;
+  mutable std::map<std::string, SymbolTable> symbol_tables_;
+};
+
+}  // namespace flakecov

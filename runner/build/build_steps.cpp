@@ -1,0 +1,71 @@
+#include "runner/build/build_steps.h"
+
+#include <algorithm>
+
+#include "runner/suite/launch_folder.h"
+#include "runtime/hits.h"
+#include "support/error.h"
+
+namespace flakecov {
+namespace {
+
+// From the first error on, since what follows it is often only its echo.
+std::string failure_excerpt(const std::string& output) {
+  constexpr std::ptrdiff_t most_lines = 40;
+  constexpr size_t longest_line = 400;
+  Words lines = split(output, '\n');
+  const auto error = std::ranges::find_if(lines, [](const std::string& line) {
+    return line.starts_with("FAILED:") || contains(line, "error:") || contains(line, "Error") ||
+           contains(line, "ERROR");
+  });
+  const auto first = error != lines.end() ? error - std::min<std::ptrdiff_t>(2, error - lines.begin())
+                                          : lines.end() - std::min(most_lines, std::ssize(lines));
+  Words shown(first, first + std::min(most_lines, lines.end() - first));
+  for (std::string& line : shown) {
+    if (line.size() > longest_line) line = line.substr(0, longest_line) + " ...";
+  }
+  return join(shown, "\n");
+}
+
+void add_activity(const Trace& trace, BuildActivity& activity) {
+  activity.incomplete |= !trace.damage.empty();
+  std::set<FileAccess> accesses;
+  for (const Interval& interval : trace.intervals) {
+    accesses.insert(interval.files.begin(), interval.files.end());
+    activity.hits.insert(interval.slots.begin(), interval.slots.end());
+    activity.programs.insert(interval.modules.begin(), interval.modules.end());
+  }
+  for (const auto& [access, path] : accesses) {
+    if (access != Access::read && access != Access::run && access != Access::look) continue;
+    std::set<std::string>& paths = access == Access::look ? activity.sought : activity.read;
+    paths.insert(real_path(path));
+    paths.insert(fs::path(path).lexically_normal());
+  }
+}
+
+}  // namespace
+
+void run_build_command(const Command& command, const fs::path& log, Progress& progress, BuildActivity* activity) {
+  constexpr size_t longest_log = size_t{16} << 20;
+  const ProcessOptions options{.on_line = [&](std::string_view line) { progress.status(line); },
+                               .output_limit = longest_log};
+  ProcessResult result;
+  if (activity != nullptr) {
+    LaunchFolder launches(FLAKECOV_SLOT_COUNT);
+    const fs::path files = launches.fresh_path();
+    result = run_process(
+        {launches.launch_words(files, {command.words}, {"-a", "-m", "512"}), command.directory, command.environment},
+        options);
+    add_activity(LaunchFolder::collect(files).trace, *activity);
+  } else {
+    result = LaunchFolder::run_guarded(command, options);
+  }
+  write_file(log, result.output);
+  if (pending_interrupt() != 0) throw Error("the build was interrupted", ExitStatus::build_failed);
+  if (result.ok()) return;
+  throw Error("the build failed: `" + shell_join(command.words) + "` said\n" + failure_excerpt(result.output) +
+                  "\nThe whole output is in " + log.string(),
+              ExitStatus::build_failed);
+}
+
+}  // namespace flakecov

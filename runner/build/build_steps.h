@@ -1,0 +1,22 @@
+#pragma once
+
+#include "runner/settings.h"
+#include "support/process.h"
+
+namespace flakecov {
+
+// What the processes of a build did, compilers aside.
+struct BuildActivity {
+  std::set<std::string> read;      // real paths
+  std::set<std::string> sought;    // looked for, and not opened
+  std::set<std::string> programs;  // of this build, that it ran
+  std::set<uint32_t> hits;
+  bool incomplete = false;
+};
+FLAKECOV_RECORD(BuildActivity, read, sought, programs, hits, incomplete)
+
+// Runs a step with its progress shown. If it fails, the error holds what the tools said. With `activity`, the step is
+// watched, and what it did is added.
+void run_build_command(const Command& command, const fs::path& log, Progress& progress, BuildActivity* activity);
+
+}  // namespace flakecov

@@ -1,0 +1,45 @@
+// How a commit was built: all that a later build, on any machine, needs to tell what has changed besides the files that
+// git tracks. It is stored as CBOR with PortablePaths applied, and is only ever compared: none of it is run.
+#pragma once
+
+#include "analyzer/store.h"
+#include "runner/build/build_records.h"
+
+namespace flakecov {
+
+struct ManifestLink {
+  std::string output;
+  Words flags;
+  Words sources;  // of its units, in the linker's order
+  std::vector<OtherInput> others;
+};
+FLAKECOV_RECORD(ManifestLink, output, flags, sources, others)
+
+using PathHashes = std::map<std::string, std::string>;
+
+struct Manifest {
+  std::vector<Unit> units;  // `generated` holds the keys of blobs with the files' contents
+  std::vector<ManifestLink> links;
+  PathHashes system_files;  // headers and compilers
+  PathHashes made_files;    // what the build made besides objects and programs, and what git ignores
+};
+FLAKECOV_RECORD(Manifest, units, links, system_files, made_files)
+
+// The manifest and the contents that it names, by their keys in the store.
+struct ManifestBlobs {
+  std::string manifest;
+  std::map<std::string, std::string> contents;
+};
+FLAKECOV_RECORD(ManifestBlobs, manifest, contents)
+
+Manifest manifest_of(const BuildRecords& records, PathHashes made_files, FileHashes& hashes);
+ManifestBlobs pack_manifest(Manifest manifest, const Repository& repository, const PortablePaths& paths);
+
+// Empty if the store lacks any part. Also lays the base's units out for the wrapper.
+std::optional<Manifest> unpack_manifest(const std::string& key, const Store& store, const PortablePaths& paths,
+                                        const StateFolder& state);
+
+// The program that a compiler's name stands for, behind any cache that bears that name.
+std::string compiler_path(const std::string& compiler);
+
+}  // namespace flakecov

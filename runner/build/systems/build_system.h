@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "instrument/records/session.h"
+#include "runner/settings.h"
+#include "support/process.h"
+
+namespace flakecov {
+
+// Runs one step of a build, and throws if it fails.
+using StepRunner = std::function<void(const Command&)>;
+
+// Builds a project with flakecov-cc in front of its compilers.
+class BuildSystem {
+ public:
+  virtual ~BuildSystem() = default;
+
+  virtual std::string name() const = 0;
+
+  // With `again` false, a build folder that is set up with the same options is left as it is.
+  virtual void configure(const StepRunner& run, bool again) = 0;
+  // Compilers and build type, once configured.
+  virtual std::string toolchain() const = 0;
+  virtual Command build_command() const = 0;
+
+  // Whether a file or folder of this name in the build folder is the build system's own.
+  virtual bool is_bookkeeping(const std::string& name) const = 0;
+  // Whether objects may lie in the source tree, and be rebuilt there behind our back.
+  virtual bool builds_anywhere() const { return false; }
+};
+
+// Each gives null for a project of another kind.
+std::unique_ptr<BuildSystem> open_command(const Settings& settings, const StateFolder& state);
+std::unique_ptr<BuildSystem> open_cmake(const Settings& settings, const StateFolder& state);
+std::unique_ptr<BuildSystem> open_meson(const Settings& settings, const StateFolder& state);
+
+std::unique_ptr<BuildSystem> open_build_system(const Settings& settings, const StateFolder& state);
+
+// Remembers what a build folder was configured with, and says whether that is as before.
+bool is_configured_as(const fs::path& record, const Words& facts);
+
+// What CC and CXX, or else cc and c++, say of their versions.
+std::string usual_compilers();
+
+void require_program(const std::string& name);
+
+}  // namespace flakecov

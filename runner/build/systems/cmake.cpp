@@ -1,0 +1,119 @@
+#include <algorithm>
+#include <thread>
+
+#include "runner/build/systems/build_system.h"
+#include "support/installation.h"
+
+namespace flakecov {
+namespace {
+
+// The text between `before` and the next of `ends`.
+std::string value_after(const std::string& text, const std::string& before, const char* ends) {
+  const size_t at = text.find(before);
+  if (at == std::string::npos) return {};
+  const size_t start = at + before.size();
+  return text.substr(start, text.find_first_of(ends, start) - start);
+}
+
+class CMake : public BuildSystem {
+ public:
+  CMake(const Settings& settings, StateFolder state) : settings_(settings), state_(std::move(state)) {}
+
+  std::string name() const override { return "cmake"; }
+
+  void configure(const StepRunner& run, bool again) override {
+    require_program("cmake");
+    Words options = settings_.configure_args;
+    append(options, {settings_.preset, settings_.source_dir});
+    for (const char* variable : {"CC", "CXX", "CFLAGS", "CXXFLAGS", "LDFLAGS", "CMAKE_GENERATOR", "CMAKE_BUILD_TYPE",
+                                 "CMAKE_TOOLCHAIN_FILE", "CMAKE_C_COMPILER_LAUNCHER", "CMAKE_CXX_COMPILER_LAUNCHER"}) {
+      options.push_back(environment_value(variable));
+    }
+    // CMake would keep the old values. A folder that the user configured keeps its cache.
+    const bool is_ours = fs::exists(state_.path() / "cmake-options");
+    const bool same_options = is_configured_as(state_.path() / "cmake-options", options);
+    if (is_ours && !same_options) {
+      fs::remove(settings_.build_dir / "CMakeCache.txt");
+      fs::remove_all(settings_.build_dir / "CMakeFiles");
+    }
+    const fs::path done = state_.path() / "cmake-configured";
+    if (same_options && !again && try_read_file(done) == wrapper() && !cached("CMAKE_GENERATOR").empty()) return;
+    fs::remove(done);
+    run({configure_words(), settings_.source_dir});
+    write_file(done, wrapper());
+  }
+
+  std::string toolchain() const override {
+    const fs::path folder = settings_.build_dir / "CMakeFiles" /
+                            (cached("CMAKE_CACHE_MAJOR_VERSION") + "." + cached("CMAKE_CACHE_MINOR_VERSION") + "." +
+                             cached("CMAKE_CACHE_PATCH_VERSION"));
+    Words compilers;
+    for (const std::string language : {"C", "CXX"}) {
+      const std::string text = try_read_file(folder / ("CMake" + language + "Compiler.cmake")).value_or("");
+      const std::string prefix = "set(CMAKE_" + language + "_COMPILER_";
+      const std::string compiler =
+          value_after(text, prefix + "ID \"", "\"") + " " + value_after(text, prefix + "VERSION \"", "\"");
+      if (!text.empty() && std::ranges::count(compilers, compiler) == 0) compilers.push_back(compiler);
+    }
+    const std::string type = cached("CMAKE_BUILD_TYPE");
+    return join(compilers, " and ") + ", " + (type.empty() ? "no build type" : type);
+  }
+
+  Command build_command() const override {
+    const unsigned jobs = settings_.jobs > 0 ? settings_.jobs : std::thread::hardware_concurrency();
+    Command command{{"cmake", "--build", settings_.build_dir}, settings_.source_dir};
+    if (settings_.jobs > 0 || environment_value("CMAKE_BUILD_PARALLEL_LEVEL").empty()) {
+      append(command.words, {"--parallel", std::to_string(std::max(1U, jobs))});
+    }
+    append(command.words, settings_.build_args);
+    // For the projects that ExternalProject configures during the build.
+    for (const char* variable : {"CMAKE_C_COMPILER_LAUNCHER", "CMAKE_CXX_COMPILER_LAUNCHER", "CMAKE_C_LINKER_LAUNCHER",
+                                 "CMAKE_CXX_LINKER_LAUNCHER"}) {
+      const std::string own = environment_value(variable);
+      command.environment[variable] = own.empty() ? wrapper() : wrapper() + ";" + own;
+    }
+    return command;
+  }
+
+  bool is_bookkeeping(const std::string& name) const override {
+    return name == "CMakeFiles" || name == "Testing" || name.starts_with(".ninja_") || name == "CMakeCache.txt" ||
+           name == "build.ninja" || name == "Makefile" || name == "CTestTestfile.cmake";
+  }
+
+ private:
+  static std::string wrapper() { return installed_program("flakecov-cc"); }
+
+  std::string cached(const std::string& variable) const {
+    const std::string cache = try_read_file(settings_.build_dir / "CMakeCache.txt").value_or("");
+    const std::string typed = value_after(cache, "\n" + variable + ":", "\n");
+    return typed.substr(typed.find('=') + 1);
+  }
+
+  Words configure_words() const {
+    Words words{"cmake", "-S", settings_.source_dir, "-B", settings_.build_dir, "--no-warn-unused-cli"};
+    if (!settings_.preset.empty()) append(words, {"--preset", settings_.preset});
+    const bool has_generator =
+        std::ranges::any_of(settings_.configure_args, [](const std::string& word) { return word.starts_with("-G"); }) ||
+        !settings_.preset.empty() || !environment_value("CMAKE_GENERATOR").empty() ||
+        !cached("CMAKE_GENERATOR").empty();
+    if (!has_generator && find_program("ninja")) words.emplace_back("-GNinja");
+    for (const std::string& word : settings_.configure_args) {
+      words.push_back(replace_all(word, "CMAKE_PROJECT_INCLUDE_BEFORE", "FLAKECOV_USER_INCLUDE"));
+    }
+    append(words, {"-DCMAKE_PROJECT_INCLUDE_BEFORE=" + installed_data("wrap-compilers.cmake").string(),
+                   "-DFLAKECOV_WRAPPER=" + wrapper()});
+    return words;
+  }
+
+  const Settings& settings_;
+  const StateFolder state_;
+};
+
+}  // namespace
+
+std::unique_ptr<BuildSystem> open_cmake(const Settings& settings, const StateFolder& state) {
+  if (!fs::exists(settings.source_dir / "CMakeLists.txt")) return nullptr;
+  return std::make_unique<CMake>(settings, state);
+}
+
+}  // namespace flakecov

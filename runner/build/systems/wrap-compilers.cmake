@@ -1,0 +1,30 @@
+# flakecov has CMake include this before project(). Once the whole project is read, it puts the wrapper in front of every
+# compile and link, ahead of any launcher that the project has set for itself.
+if(FLAKECOV_USER_INCLUDE)
+  include("${FLAKECOV_USER_INCLUDE}")
+endif()
+include_guard(GLOBAL)
+
+function(flakecov_wrap_rules)
+  foreach(rule RULE_LAUNCH_COMPILE RULE_LAUNCH_LINK)
+    get_property(launcher ${ARGV} PROPERTY ${rule})
+    if(launcher OR ARGV0 STREQUAL "GLOBAL")
+      set_property(${ARGV} PROPERTY ${rule} "\"${FLAKECOV_WRAPPER}\" ${launcher}")
+    endif()
+  endforeach()
+endfunction()
+
+function(flakecov_wrap_folder folder)
+  flakecov_wrap_rules(DIRECTORY "${folder}")
+  get_property(targets DIRECTORY "${folder}" PROPERTY BUILDSYSTEM_TARGETS)
+  foreach(target IN LISTS targets)
+    flakecov_wrap_rules(TARGET ${target})
+  endforeach()
+  get_property(subfolders DIRECTORY "${folder}" PROPERTY SUBDIRECTORIES)
+  foreach(subfolder IN LISTS subfolders)
+    flakecov_wrap_folder("${subfolder}")
+  endforeach()
+endfunction()
+
+cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL flakecov_wrap_folder "${CMAKE_SOURCE_DIR}")
+cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL flakecov_wrap_rules GLOBAL)

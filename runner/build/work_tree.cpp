@@ -1,0 +1,109 @@
+#include "runner/build/work_tree.h"
+
+#include <algorithm>
+
+#include "runner/build/object_file.h"
+#include "support/hash.h"
+
+namespace flakecov {
+
+WorkTree::WorkTree(const Settings& settings, const Repository& repository, fs::path cache_dir)
+    : repository_(repository),
+      record_(cache_dir / ("products-" + hash_text(repository.root().native()))),
+      skipped_(settings.outputs),
+      products_(load_record<std::set<std::string>>(record_).value_or(std::set<std::string>{})) {
+  skipped_.insert(skipped_.end(), {settings.build_dir, std::move(cache_dir), settings.root / ".flakecov"});
+  for (const char* suffix : {"", "-journal", "-wal", "-shm"}) skipped_.emplace_back(settings.store.string() + suffix);
+  // A report of an earlier call is no edit either.
+  std::set<std::string> reports;
+  for (const fs::path& output : settings.outputs) {
+    if (is_within(output, settings.root)) reports.insert(output);
+  }
+  add_products(reports);
+}
+
+bool WorkTree::is_skipped(const fs::path& path) const {
+  return std::ranges::any_of(skipped_, [&](const fs::path& skipped) { return is_within(path, skipped); });
+}
+
+bool WorkTree::is_product(const ChangedFile& file) {
+  if (!file.untracked || file.status != FileStatus::added) return false;
+  const fs::path path = repository_.root() / file.path;
+  if (products_.contains(path)) return true;
+  const bool is_depfile = path.extension() == ".d" && fs::exists(fs::path(path).replace_extension(".o"));
+  return (adopts_ && !users_files_.contains(path)) || is_depfile || is_binary_product(path);
+}
+
+ChangeSet WorkTree::changes_since(const std::string& commit) {
+  ChangeSet changes = repository_.changes_since(commit, skipped_);
+  std::set<std::string> found;
+  std::erase_if(changes.files, [&](const ChangedFile& file) {
+    const bool drop = is_product(file);
+    (drop ? found : users_files_).insert(repository_.root() / file.path);
+    return drop;
+  });
+  add_products(found);
+  return changes;
+}
+
+void WorkTree::add_products(const std::set<std::string>& paths) {
+  const size_t known = products_.size();
+  products_.insert(paths.begin(), paths.end());
+  if (products_.size() == known) return;
+  std::erase_if(products_, [&](const std::string& path) { return !paths.contains(path) && !fs::exists(path); });
+  save_record(record_, products_);
+}
+
+std::set<std::string> WorkTree::untracked_files() const {
+  constexpr size_t largest_ignored_folder = 5000;
+  std::set<std::string> files;
+  for (const std::string& path : products_) {
+    if (fs::exists(path) && !is_skipped(path) &&
+        !repository_.is_tracked(fs::path(path).lexically_relative(repository_.root()))) {
+      files.insert(path);
+    }
+  }
+  for (const std::string& ignored : repository_.ignored_paths()) {
+    const bool is_folder = ignored.ends_with('/');
+    const fs::path path = repository_.root() / ignored.substr(0, ignored.size() - (is_folder ? 1 : 0));
+    if (is_skipped(path)) continue;
+    Words inside;
+    std::error_code unreadable;
+    for (fs::recursive_directory_iterator entry(path, unreadable), end;
+         is_folder && entry != end && inside.size() <= largest_ignored_folder; entry.increment(unreadable)) {
+      if (is_skipped(entry->path())) {
+        entry.disable_recursion_pending();
+      } else if (entry->is_symlink() || !entry->is_directory()) {
+        inside.push_back(entry->path());
+      }
+    }
+    if (!is_folder) files.insert(path);
+    if (inside.size() <= largest_ignored_folder) files.insert(inside.begin(), inside.end());
+  }
+  return files;
+}
+
+void describe_change(const ChangeSet& changes, const Repository& repository, const StateFolder& state,
+                     Session& session) {
+  const std::map<std::string, SessionFile> earlier = std::exchange(session.changed, {});
+  std::string facts = session.base + (session.whole_classes ? " class" : " hybrid");
+  for (const ChangedFile& file : changes.files) {
+    const fs::path path = repository.root() / file.path;
+    SessionFile described{.status = file.status, .symlink = file.symlink};
+    described.head_hash = fs::is_symlink(path) ? hash_text(fs::read_symlink(path).native()) : hash_file(path);
+    if (!file.renamed_from.empty()) described.renamed_from = repository.root() / file.renamed_from;
+    if (const auto known = earlier.find(path); known != earlier.end()) {
+      described.base_hash = known->second.base_hash;
+    } else if (file.status != FileStatus::added && !session.base.empty()) {
+      const std::string contents = repository.contents_at(session.base, file.path).value_or("");
+      described.base_hash = hash_text(contents);
+      const fs::path copy = state.base_contents() / described.base_hash;
+      if (!fs::exists(copy)) write_file(copy, contents);
+    }
+    facts += "\n" + file.path + " " + described.head_hash;
+    session.changed[path] = std::move(described);
+  }
+  session.change_id = hash_text(facts);
+}
+
+}  // namespace flakecov
