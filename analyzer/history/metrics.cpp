@@ -66,10 +66,10 @@ class MetricsCollector {
       if (!in_window || showing == Showing::none) continue;
       Tally& tally = tallies_[result.test];
       if (showing != Showing::clean || result.retry_seconds > 0) count_trouble(stored, summary, result, showing);
+      tally.listed |= !result.holds_cases || result.verdict.has_value();
       if (showing == Showing::infrastructure) continue;
       ++tally.runs;
       tally.clean += showing == Showing::clean ? 1 : 0;
-      tally.listed |= !result.holds_cases || result.verdict.has_value();
       if (stored.run.kind != RunKind::run) continue;
       ++tally.judged;
       tally.exposed += result.ran_change || result.near_change ? 1 : 0;

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <span>
 
 #include "analyzer/history/calendar.h"
@@ -15,7 +14,7 @@ namespace flakecov {
 namespace {
 
 // Rounding must not turn a test that failed into a perfect one.
-double floored_to_tenth(double percent) { return std::floor(percent * 10 + 1e-9) / 10; }
+std::string score_text(double score) { return fmt::format("{:.1f}", score < 100 ? std::min(score, 99.9) : score); }
 
 void show_metrics_table(const Stats& stats, size_t rows, Terminal& terminal) {
   constexpr auto layout = "{:>8}  {:>8}  {:>11}  {:>9}  {:>5}  {:>19}  {:>8}  {:<11}  ";
@@ -29,8 +28,7 @@ void show_metrics_table(const Stats& stats, size_t rows, Terminal& terminal) {
     const RateInterval interval = rate_interval(test.flakes(), test.runs);
     const std::string row = fmt::format(
         layout, test.priority ? std::to_string(*test.priority) : "-", fmt::format("{:.0f}", test.severity),
-        fmt::format("{:.1f}", floored_to_tenth(test.reliability())),
-        fmt::format("{:.1f}", floored_to_tenth(test.stability())), test.runs,
+        score_text(test.reliability()), score_text(test.stability()), test.runs,
         fmt::format("{:.1f}% ({:.1f}-{:.1f})", 100 * test.flake_rate(), 100 * interval.low, 100 * interval.high),
         fmt::format("{:.1f} s", test.retry_seconds), name_of(test.state));
     const Tone tone = !test.priority ? Tone::plain : *test.priority <= 2 ? Tone::bad : Tone::warning;

@@ -30,8 +30,8 @@ function suiteTrends(site) {
       { label: "with a flake", tone: "warn", values: weekly((week) => week.flaky_runs / week.runs) },
       { label: "with a failure", tone: "bad", values: weekly((week) => week.failing_runs / week.runs) },
     ]),
-    weeklyChart(site, "Time lost to retries, by week", duration, [
-      { label: "retries", tone: "link", values: weekly((week) => week.retry_seconds) },
+    weeklyChart(site, "Time lost to retries, by week", (minutes) => `${Number(minutes.toPrecision(3))} min`, [
+      { label: "retries", tone: "link", values: weekly((week) => week.retry_seconds / 60) },
     ]));
 }
 

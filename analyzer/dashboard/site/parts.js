@@ -36,7 +36,7 @@ const separated = (items, separator) => items.map((item, position) => [position 
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 const percent = (share) => (share > 0 && share < 0.0005 ? "<0.1%" : `${(100 * share).toFixed(1)}%`);
 // Rounding must not turn a test that failed into a perfect one.
-const score = (value) => (Math.floor(value * 10 + 1e-9) / 10).toFixed(1);
+const score = (value) => (value < 100 ? Math.min(value, 99.9) : value).toFixed(1);
 const interval = (low, high) => `${(100 * low).toFixed(1)}–${(100 * high).toFixed(1)}%`;
 const commitCode = (commit) => el("code", commit.slice(0, 10) || "no commit");
 

@@ -20,9 +20,9 @@ function runStrip(site, strip) {
 function testFigures(test) {
   return el("div.figures",
     figure("Flake rate", percent(test.flake_rate),
-           `${interval(test.flake_rate_low, test.flake_rate_high)} at 95%; ${test.proven_flakes} proven by coverage`),
-    figure("Reliability", score(test.reliability), `of ${counted(test.runs, "run")}, those whose attempts agree`),
-    figure("Stability", score(test.stability), "those that end in a pass"),
+           `${interval(test.flake_rate_low, test.flake_rate_high)} at 95% confidence`),
+    figure("Reliability", score(test.reliability), `attempts agree, over ${counted(test.runs, "run")}`),
+    figure("Stability", score(test.stability), `ends in a pass; ${counted(test.proven_flakes, "proven flake")}`),
     figure("Severity", test.severity.toFixed(0), `${duration(test.retry_seconds)} lost to retries`));
 }
 
