@@ -27,6 +27,7 @@ add_subdirectory(analyzer)
 add_subdirectory(instrument)
 add_subdirectory(runner)
 add_subdirectory(cli)
+include(cmake/Package.cmake)
 
 if(BUILD_TESTING)
   enable_testing()

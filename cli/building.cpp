@@ -53,6 +53,23 @@ void print_doubt(Terminal& terminal, const Doubt& doubt) {
   terminal.paragraph("  ", "Unknown: " + doubt.reason + ". " + doubt.remedy, Tone::warning);
 }
 
+// Every changed source changes an object and an archive too, which tells nobody anything.
+std::vector<ChangedInput> telling_inputs(const BuiltProject& project) {
+  std::vector<ChangedInput> inputs = project.inputs;
+  std::erase_if(inputs, [&](const ChangedInput& input) {
+    return is_within(input.path, project.build_dir) && (input.path.ends_with(".o") || input.path.ends_with(".a"));
+  });
+  return inputs;
+}
+
+void print_changed_files(Terminal& terminal, const BuiltProject& project, const Settings& settings) {
+  const std::vector<ChangedInput> inputs = telling_inputs(project);
+  print_heading(terminal, inputs.empty() ? "No file changed." : counted(inputs.size(), "changed file") + ":");
+  for (const ChangedInput& input : inputs) {
+    terminal.line({fmt::format("  {:10}", status_name(input.status)), {shown_path(input.path, settings), Tone::place}});
+  }
+}
+
 void print_probes(Terminal& terminal, const BuiltProject& project, const Settings& settings) {
   std::map<Change, std::set<std::pair<std::string, int>>> places;
   std::set<std::pair<std::string, int>> all_places;
@@ -82,11 +99,7 @@ void print_build(Terminal& terminal, const BuiltProject& project, const Settings
   if (project.base.empty())
     return terminal.line({"Record one with `flakecov run` on a clean commit, or pass --base REV."});
 
-  print_heading(terminal,
-                project.inputs.empty() ? "No file changed." : counted(project.inputs.size(), "changed file") + ":");
-  for (const ChangedInput& input : project.inputs) {
-    terminal.line({fmt::format("  {:10}", status_name(input.status)), {shown_path(input.path, settings), Tone::place}});
-  }
+  print_changed_files(terminal, project, settings);
   print_probes(terminal, project, settings);
   for (const Module& module : project.modules) {
     const std::vector<Change> changes = changes_of_module(module);
@@ -107,7 +120,7 @@ std::string build_as_json(const BuiltProject& project, const Settings& settings)
   Json files = Json::array();
   Json probes = Json::array();
   Json modules = Json::array();
-  for (const ChangedInput& input : project.inputs) {
+  for (const ChangedInput& input : telling_inputs(project)) {
     files.push_back({{"file", shown_path(input.path, settings)},
                      {"status", status_name(input.status)},
                      {"compiled", input.compiled}});

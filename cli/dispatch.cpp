@@ -64,7 +64,8 @@ void fill_settings(const Commands& commands, DeclaredCommand& chosen, const Give
     const fs::path folder = typed ? here : settings.root;
     settings.outputs.push_back(values[0] == "-" ? "-" : (folder / values[0]).lexically_normal());
   }
-  complete_places(settings, here, given.contains("build"));
+  complete_places(settings, here,
+                  given.contains("build") || (given.contains("test") && settings.build_command.empty()));
 }
 
 }  // namespace

@@ -26,6 +26,13 @@ bool is_project_top(const fs::path& folder) {
          calls_function(folder / "meson.build", "project");
 }
 
+fs::path nearest_project(const fs::path& here, const fs::path& root) {
+  for (fs::path folder = here;; folder = folder.parent_path()) {
+    if (is_project_top(folder)) return folder;
+    if (folder == root) return {};
+  }
+}
+
 }  // namespace
 
 fs::path find_root(const fs::path& start) {
@@ -37,12 +44,10 @@ fs::path find_root(const fs::path& start) {
 }
 
 void complete_places(Settings& settings, const fs::path& here, bool typed_a_command) {
-  if (settings.source_dir.empty() && !typed_a_command) {
-    fs::path folder = settings.build_command.empty() ? here : settings.root;
-    while (folder != settings.root && !is_project_top(folder)) folder = folder.parent_path();
-    settings.source_dir = folder;
-  }
-  settings.source_dir = real_path(settings.source_dir.empty() ? here : settings.source_dir);
+  if (settings.source_dir.empty() && settings.build_command.empty())
+    settings.source_dir = nearest_project(here, settings.root);
+  if (settings.source_dir.empty()) settings.source_dir = typed_a_command ? here : settings.root;
+  settings.source_dir = real_path(settings.source_dir);
   // Each project of a repository gets a build of its own, since CMake refuses to share one.
   const std::string project = replace_all(settings.source_dir.lexically_relative(settings.root), "/", "-");
   const std::string build = project == "." ? "build" : "build-" + project;

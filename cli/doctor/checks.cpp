@@ -105,7 +105,8 @@ Finding check_base(const Settings& settings) {
   if (repository.is_shallow()) finding.remedy = "This clone is shallow. Run: git fetch --deepen=100";
   repository.walk_ancestors(repository.head(), [&](const std::string& commit, int distance) {
     if (!configurations.contains(commit)) return true;
-    finding = {Health::ok, (distance == 0 ? "HEAD: " : counted(distance, "commit") + " back: ") + results_at(commit)};
+    finding = {Health::ok,
+               results_at(commit) + (distance == 0 ? " (HEAD)" : " (" + counted(distance, "commit") + " back)")};
     return false;
   });
   return finding;
@@ -113,17 +114,23 @@ Finding check_base(const Settings& settings) {
 
 // The build decides by the headers that the compiler really read. Before a build, #include lines have to do.
 Finding check_frameworks(const Settings& settings) {
-  const std::vector<std::pair<std::string, std::string>> signs = {{"GoogleTest", "(gtest|gmock)\\.h"},
-                                                                  {"Catch2", "catch(_[a-z_]+)?\\.hpp"},
-                                                                  {"doctest", "doctest\\.h"},
-                                                                  {"Boost.Test", "boost/test/"},
-                                                                  {"flakecov.h", "flakecov\\.h"}};
-  Words found;
-  for (const auto& [name, header] : signs) {
-    const Words search = {"git", "grep", "--quiet", "-IE", "^[[:space:]]*#[[:space:]]*include.*" + header};
-    if (run_process({search, settings.source_dir}).ok()) found.push_back(name);
-  }
-  if (!found.empty()) return {Health::ok, join(found, ", ") + ": each case gets its own verdict"};
+  const std::vector<std::pair<std::string, Words>> signs = {
+      {"GoogleTest", {"gtest.h", "gmock.h"}},
+      {"Catch2", {"catch.hpp", "catch2/", "catch_amalgamated.hpp"}},
+      {"doctest", {"doctest.h"}},
+      {"Boost.Test", {"boost/test/"}},
+      {"flakecov.h", {"flakecov.h"}}};
+  std::set<std::string> found;
+  const auto on_line = [&](std::string_view line) {
+    for (const auto& [name, headers] : signs) {
+      const auto is_named = [&](const std::string& header) { return contains(line, header); };
+      if (trim(line).starts_with('#') && std::ranges::any_of(headers, is_named)) found.insert(name);
+    }
+  };
+  run_process({{"git", "grep", "-hIF", "--no-color", "--no-line-number", "include"}, settings.source_dir},
+              {.on_line = on_line, .output_limit = 0});
+  if (!found.empty())
+    return {Health::ok, join({found.begin(), found.end()}, ", ") + ": each case gets its own verdict"};
   return {Health::warning,
           "no source includes GoogleTest, Catch2, doctest or Boost.Test, so each program gets one verdict",
           "For a verdict on each case, mark where cases start and end with flakecov.h."};

@@ -95,7 +95,7 @@ void add_build_options(Options& options, Settings& settings) {
   options.custom("define", define, "NAME=VALUE", "Set an option of the project, as -D does for cmake and meson")
       .with_letter('D')
       .repeatable();
-  options.add("build-arg", settings.build_args, "ARG", "Pass an argument to cmake --build or meson compile")
+  options.add("build-arg", settings.build_args, "ARG", "Pass an argument to cmake --build, or to ninja for Meson")
       .keyed("build-args");
 }
 

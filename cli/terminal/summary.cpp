@@ -120,6 +120,11 @@ void print_summary(Terminal& terminal, const Report& report) {
   terminal.line(
       {base_sentence(run.base, run.base_distance),
        {fmt::format(" Built in {:.1f} s, tested in {:.1f} s.", run.build_seconds, run.test_seconds), Tone::faint}});
+  if (run.base.empty() && run.complete) {
+    terminal.paragraph("", run.dirty
+                               ? "This run cannot become one, since the work tree has uncommitted or untracked files."
+                               : "This run is recorded, and is the base for your next change.");
+  }
   if (!groups.empty()) {
     const std::string& name = groups.front().first().id.name;
     const Words words = name.starts_with('-') ? Words{"--", name} : Words{name};

@@ -92,7 +92,7 @@ def test_doctor_says_how_to_mend_each_part(project):
     project.commit()
     status, found = checks(project)
     assert {check["health"] for check in found.values()} == {"ok"}
-    assert found["base"]["finding"].startswith("1 commit back")
+    assert found["base"]["finding"].endswith("(1 commit back)")
 
     project.write({"bad.db": "not a database, but long enough to be taken for one"})
     status, found = checks(project, "--store", "bad.db", CC="no-such-compiler")

@@ -79,12 +79,13 @@ def test_diff_shows_the_probes(judged):
 def test_build_and_test_are_the_halves_of_run(project):
     base = shop.create(project)
     shop.break_price(project)
+    project.commit()
     assert project.flakecov("build", "--base", base, "--trust-base").status == 0
     result = project.flakecov("test")
     assert (result.status, result.verdict("price")) == (1, "suspect")
     result = project.flakecov("test", "--report-only")
     assert (result.status, result.verdict("price")) == (8, "suspect")
-    assert "another base" in project.flakecov("test", "--base", project.commit()).output
+    assert "another base" in project.flakecov("test", "--base", "HEAD").output
 
 
 def test_a_failed_build_replaces_an_earlier_report(project):
