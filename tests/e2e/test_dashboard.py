@@ -2,6 +2,7 @@
 
 import pytest
 
+import shop
 from browser import Browser
 from history import import_run
 from project import FLAKECOV
@@ -56,6 +57,22 @@ def test_a_test_leads_to_its_runs(browser, history):
     browser.find("nav a:last-child").send_keys(ENTER)
     browser.wait_for("Runs")
     assert len(browser.texts("tbody tr")) == 7
+
+
+def test_a_real_run_shows_its_diff_with_who_ran_what(browser, project):
+    shop.create(project)
+    project.flakecov("run")
+    shop.break_price(project)
+    project.edit("shop.c", "{ return 1; }", "{ return 2; }")
+    project.flake.touch()
+    project.flakecov("run", "--retries", "0")
+    browser.open(project)
+    browser.driver.execute_script("location.hash = '#/run/2'")
+    browser.wait_for("Run of")
+    assert browser.texts(".item h3") == ["suspect price blocks", "flaky flake"]
+    assert browser.texts(".diff .added:has(+ .runners) .wide") == ["+  return 11;", "+int unused(void) { return 2; }"]
+    assert browser.texts(".runners .badge") == ["● run by 1 test, 1 failed", "○ no test ran this"]
+    assert browser.texts(".runners a") == ["price"]
 
 
 def test_both_themes_can_be_chosen(browser, history):
