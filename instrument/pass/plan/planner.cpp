@@ -62,12 +62,18 @@ class Planner : Comparison {
     if (isa<GlobalVariable>(pair.head) && cast<GlobalVariable>(pair.head)->isConstant()) return;
     std::multiset<size_t> old_texts;
     for (const StatementText& statement : was->statements) old_texts.insert(statement.hash);
-    for (const StatementText& statement : is->statements) {
+    // Of two equal statements, the one that has no twin at the base is the one on an edited line.
+    const auto edited_line = [&](const StatementText& text) {
+      return view.edited_line(text.place.file, text.place.line, text.last_line);
+    };
+    std::vector<StatementText> statements = is->statements;
+    std::ranges::stable_partition(statements, [&](const StatementText& text) { return !edited_line(text); });
+    for (const StatementText& statement : statements) {
       if (const auto old = old_texts.find(statement.hash); old != old_texts.end()) {
         old_texts.erase(old);
         continue;
       }
-      const auto line = view.edited_line(statement.place.file, statement.place.line, statement.last_line);
+      const auto line = edited_line(statement);
       const Change change = describer_.at({statement.place.file, line.value_or(statement.place.line)}, "edit",
                                           line ? "edited" : "a macro that it uses was edited", true);
       if (statement.site == no_site) {
