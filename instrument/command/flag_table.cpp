@@ -39,6 +39,7 @@ constexpr Flag known_flags[] = {
     {"-MMD", dependency},
     {"-MP", dependency},
     {"-MG", dependency},
+    {"-Mno-modules", dependency},
     {"-MF", dependency, either},
     {"-MT", dependency, either},
     {"-MQ", dependency, either},

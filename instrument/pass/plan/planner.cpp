@@ -67,7 +67,7 @@ class Planner : Comparison {
       return view.edited_line(text.place.file, text.place.line, text.last_line);
     };
     std::vector<StatementText> statements = is->statements;
-    std::ranges::stable_partition(statements, [&](const StatementText& text) { return !edited_line(text); });
+    std::ranges::partition(statements, [&](const StatementText& text) { return !edited_line(text); });
     for (const StatementText& statement : statements) {
       if (const auto old = old_texts.find(statement.hash); old != old_texts.end()) {
         old_texts.erase(old);
