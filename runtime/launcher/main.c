@@ -21,7 +21,7 @@ enum { not_started = 127, millisecond = 1000000 };
 // A test gets less time to stop than Meson gives us before it kills us; a runner gets enough to write its log.
 enum { test_stop_ms = 200, runner_stop_ms = 2000, daemon_output_ms = 500 };
 
-enum { little_output = 1 << 14, gather_ms = 2 };
+enum { modest_output = 1 << 18, gather_ms = 2 };
 
 // What is polled. Each stream's index is also its descriptor, in the child and here.
 enum { signals, output = STDOUT_FILENO, errors = STDERR_FILENO, source_count };
@@ -138,10 +138,11 @@ static void take_signal(void) {
 
 static bool has_open_stream(void) { return sources[output].fd >= 0 || sources[errors].fd >= 0; }
 
-// Frameworks flush after every case. Letting a few lines gather saves waking us, and the runner, for each.
+// Frameworks flush after every case. Letting a few lines gather saves waking us, and the runner, for each. A loud
+// test would soon fill the pipe and wait, so this is done only at the start.
 static void let_output_gather(uint64_t earlier_size) {
-  const uint64_t taken = recording.result.output_size - earlier_size;
-  if (taken > 0 && taken < little_output && !recording.result.ended) poll(&sources[signals], 1, gather_ms);
+  const bool took_some = recording.result.output_size > earlier_size;
+  if (took_some && earlier_size < modest_output && !recording.result.ended) poll(&sources[signals], 1, gather_ms);
 }
 
 static void serve(void) {

@@ -27,6 +27,10 @@ class CaseMarker : public ut::test_tree_visitor {
 };
 
 class Listener : public ut::test_observer {
+  // After Boost's own observer of priority 0, whose flag is read after each test_start and is unset before its own; and
+  // below the collector of results, so that ours is the last word on a unit.
+  int priority() override { return 1; }
+
   // Older versions call the first of these.
   void test_start(ut::counter_t count) { test_start(count, ut::framework::master_test_suite().p_id); }
   void test_start(ut::counter_t, ut::test_unit_id root) {

@@ -40,6 +40,7 @@ FRAMEWORKS = {
                           "#include <catch2/catch.hpp>", CATCH_CASE, "{}, [odd"),
     "catch2-3": Framework("#include <catch2/catch_test_macros.hpp>", CATCH_CASE, "{}, [odd",
                           f'find_package(Catch2 3 REQUIRED PATHS "{CATCH2_3}")\n'
+                          f'target_link_directories(t PRIVATE "{CATCH2_3}/lib")\n'  # for the libstdc++ that it needs
                           "target_link_libraries(t Catch2::Catch2WithMain)", "--order decl"),
     "doctest": Framework("#include <doctest/doctest.h>", CATCH_CASE, "{}, [odd",
                          "target_compile_definitions(t PRIVATE DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN)"),

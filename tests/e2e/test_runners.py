@@ -111,7 +111,7 @@ add_test(NAME dlclose.victim COMMAND loader $<TARGET_FILE:plug>)
             if (oddity, program) != ("gigabyte", "victim"):
                 cmake += f"add_test(NAME {oddity}.{program} COMMAND sh -c [[{script.replace('@', program)}]])\n"
                 expected[f"{oddity}.{program}"] = verdict
-    expected |= {"overwritten_trace.victim": "unknown", "overwritten_trace.bystander": "unknown"}
+    expected["overwritten_trace.bystander"] = "unknown"
     project.write(SOURCES | {"CMakeLists.txt": cmake, "loader.c": """
         #include <dlfcn.h>
         #include <unistd.h>
