@@ -52,7 +52,7 @@ const Attempt& first_failure(const TestResult& test) {
 
 std::string failure_excerpt(const Attempt& attempt, size_t most_lines) {
   std::string message = first_lines(attempt.message, most_lines);
-  // A framework's message comes from the output. One that does not says only how the process ended.
+  // A framework's message is enough. Any other says how the process ended, and may quote its last line.
   const Words told = excerpt_lines(attempt.message);
   if (told.size() > 1 && attempt.outcome == Outcome::failed) return message;
   Words lines = excerpt_lines(attempt.output);
@@ -60,6 +60,7 @@ std::string failure_excerpt(const Attempt& attempt, size_t most_lines) {
     lines.erase(lines.begin(), lines.end() - static_cast<ptrdiff_t>(most_lines));
     lines.front() = "...";
   }
+  if (!lines.empty() && message.ends_with(": " + lines.back())) message.resize(message.size() - lines.back().size() - 2);
   if (!message.empty() && std::ranges::find(lines, message) == lines.end()) lines.push_back(message);
   return join(lines, "\n");
 }
