@@ -27,8 +27,14 @@ int JudgingCommand::run(Terminal& terminal) {
                        .error = pending_interrupt() != 0 ? "interrupted" : mask_secrets(error.what())});
     throw;
   }
+  // The files come first, since a reader such as `head` may end the program during the summary.
+  try {
+    publish(terminal, report);
+  } catch (const Error&) {
+    print_summary(terminal, report);
+    throw;
+  }
   print_summary(terminal, report);
-  publish(terminal, report);
   return report.exit_status;
 }
 

@@ -24,7 +24,8 @@ class Annotations {
  public:
   // With no change, or one outside the repository, the annotation belongs to the job.
   void add(const std::string& level, const Change& change, std::string_view title, std::string_view message) {
-    if (++counts_[level] > most_annotations) return;
+    if (is_full(level)) return;
+    ++counts_[level];
     std::string place;
     if (!change.file.empty() && !change.file.starts_with('/')) {
       place =
@@ -32,6 +33,8 @@ class Annotations {
     }
     text += fmt::format("::{} {}title={}::{}\n", level, place, command_property(title), command_data(message));
   }
+
+  bool is_full(const std::string& level) { return counts_[level] >= most_annotations; }
 
   std::string text;
 
@@ -57,14 +60,12 @@ std::string github_annotations(const Report& report) {
   for (size_t rank = 0; rank < most_annotations; ++rank) {
     for (const FailureGroup& group : groups) {
       const TestResult& test = group.first();
-      if (rank > 0 && rank >= test.changes.size()) continue;
+      const bool fails_job = test.blocking && report.exit_status != 0;
+      const std::string level = fails_job ? "error" : test.verdict == Verdict::flaky ? "notice" : "warning";
+      if (annotations.is_full(level) || (rank > 0 && rank >= test.changes.size())) continue;
       const Change change = test.changes.empty() ? Change{} : by_importance(test.changes)[rank];
       const std::string why = test.changes.empty() ? test.reason : "it reached this change: " + change.detail;
-      const bool fails_job = test.blocking && report.exit_status != 0;
-      annotations.add(fails_job                        ? "error"
-                      : test.verdict == Verdict::flaky ? "notice"
-                                                       : "warning",
-                      change, fmt::format("flakecov: {}", name_of(*test.verdict)),
+      annotations.add(level, change, fmt::format("flakecov: {}", name_of(*test.verdict)),
                       fmt::format("{} {}; {}\n{}", names_of_group(group), attempts_phrase(test), why,
                                   failure_excerpt(first_failure(test), 8)));
     }

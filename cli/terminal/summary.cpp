@@ -14,6 +14,7 @@ namespace flakecov {
 namespace {
 
 constexpr size_t most_groups_in_full = 10;
+constexpr size_t most_groups_shown = 100;
 constexpr size_t most_names_shown = 20;
 
 void print_remainder(Terminal& terminal, const std::string& indent, size_t count, size_t shown) {
@@ -111,7 +112,12 @@ void print_summary(Terminal& terminal, const Report& report) {
   for (const bool blocking : {false, true}) {
     size_t count = 0;
     for (const FailureGroup& group : groups) {
-      if (group.first().blocking == blocking) print_group(terminal, run, group, ++count <= most_groups_in_full);
+      if (group.first().blocking != blocking || ++count > most_groups_shown) continue;
+      print_group(terminal, run, group, count <= most_groups_in_full);
+    }
+    if (count > most_groups_shown) {
+      terminal.line();
+      terminal.line({counted(count - most_groups_shown, "more group"), " of failures: --json lists them."});
     }
   }
 
