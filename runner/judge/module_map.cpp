@@ -62,6 +62,12 @@ Reach KnownModule::on_plain_load() const {
   return reach;
 }
 
+Reach KnownModule::everything() const {
+  Reach reach = on_plain_load();
+  reach.add(probes);
+  return reach;
+}
+
 ModuleMap::ModuleMap(const BuiltProject& project, Catalog& catalog) : project_(project), catalog_(catalog) {
   for (const Probe& probe : project.probes) slots_[probe.slot].add(catalog.id_of(probe.change));
   modules_.reserve(project.modules.size());
@@ -75,7 +81,7 @@ ModuleMap::ModuleMap(const BuiltProject& project, Catalog& catalog) : project_(p
   for (const KnownModule& module : modules_) {
     std::string name = file_name_of(module.path);
     if (by_name_.count(name) > 1) name = fs::path(module.path).lexically_relative(build_dir).string();
-    program_names_.insert(name);
+    programs_[name] = &module;
     names_[&module] = name;
   }
 }
@@ -140,10 +146,9 @@ KnownModule& ModuleMap::identify(const std::string& path) {
   return module == nullptr ? any_ : *module;
 }
 
-Reach ModuleMap::everything() const {
-  Reach reach = any_.on_plain_load();
-  reach.add(any_.probes);
-  return reach;
+const KnownModule* ModuleMap::program_named(const std::string& name) const {
+  const auto found = programs_.find(name);
+  return found == programs_.end() ? nullptr : found->second;
 }
 
 std::string ModuleMap::program_name(const std::string& path) {

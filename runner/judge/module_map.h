@@ -1,7 +1,6 @@
 // What the probes, programs and libraries of a build bring to a test.
 #pragma once
 
-#include <set>
 #include <unordered_map>
 
 #include "runner/build/built_project.h"
@@ -28,6 +27,7 @@ struct KnownModule {
   Reach unclaimed_bindings() const;
   // What reaches a test that loads it without running its cases through a known framework.
   Reach on_plain_load() const;
+  Reach everything() const;
 };
 
 class ModuleMap {
@@ -44,12 +44,11 @@ class ModuleMap {
   // For a path whose runtime started, and which is thus ours. One that matches nothing stands for all modules at once.
   KnownModule& identify(const std::string& path);
 
-  // All that any module holds.
-  Reach everything() const;
+  Reach everything() const { return any_.everything(); }
 
   // The program's name in the identity of its cases.
   std::string program_name(const std::string& path);
-  bool has_program(const std::string& name) const { return program_names_.contains(name); }
+  const KnownModule* program_named(const std::string& name) const;
 
  private:
   KnownModule make(const Module& module);
@@ -64,7 +63,7 @@ class ModuleMap {
   std::unordered_multimap<std::string, KnownModule*> by_name_;
   std::unordered_map<std::string, KnownModule> namesakes_;
   std::unordered_map<const KnownModule*, std::string> names_;
-  std::set<std::string> program_names_;
+  std::unordered_map<std::string, const KnownModule*> programs_;
 };
 
 }  // namespace flakecov

@@ -85,7 +85,9 @@ Reach Observer::observe_trial(const Trial& trial, const Scan& scan, std::vector<
   };
   observations.erase(std::remove_if(observations.begin() + first, observations.end(), is_dropped), observations.end());
   whole.holds_cases = observations.size() > first;
-  whole.is_explained = is_failure(execution.outcome) && cases_explain(execution, scan);
+  const Reach unstarted = unstarted_programs(whole);
+  whole.direct.add(unstarted);
+  whole.is_explained = is_failure(execution.outcome) && unstarted.empty() && cases_explain(execution, scan);
   observe_unstarted_cases(whole, observations);
 
   Reach met = whole.direct;
@@ -214,6 +216,24 @@ Reach Observer::order_change(const Observation& observation, Predecessors predec
   return reach;
 }
 
+// The programs of the user's test command are tests in all but name, and one that was changed and never ran must block.
+Reach Observer::unstarted_programs(const Observation& whole) {
+  Reach reach;
+  if (!is_failure(whole.outcome)) return reach;
+  for (const BaseView::Place& place : base_.places(whole.id)) {
+    for (const std::string& name : place.scheduled->plain_programs) {
+      const KnownModule* program = modules_.program_named(name);
+      if (program == nullptr || std::ranges::count(whole.scan->started, program) > 0 ||
+          !catalog_.has_strong_change(program->everything()))
+        continue;
+      reach.add(catalog_.id_of(Doubt{std::string(stopped_early),
+                                     "it stopped before running " + name + ", which holds a change",
+                                     "Make the command go on after a failure, as `make -k` does."}));
+    }
+  }
+  return reach;
+}
+
 // The cases that a failed test held at the base, in programs that it did not get to start this time.
 void Observer::observe_unstarted_cases(const Observation& whole, std::vector<Observation>& observations) {
   const Trial& trial = *whole.trial;
@@ -226,7 +246,7 @@ void Observer::observe_unstarted_cases(const Observation& whole, std::vector<Obs
   std::set<TestId> unstarted;
   for (const BaseView::Place& place : base_.places(whole.id)) {
     for (const ScheduledProcess& process : place.scheduled->processes) {
-      if (started.contains(process.program) || !modules_.has_program(process.program)) continue;
+      if (started.contains(process.program) || !modules_.program_named(process.program)) continue;
       for (const std::string& name : process.cases) {
         if (picked.empty() || picked.contains(name)) unstarted.insert({process.program, name});
       }
@@ -285,6 +305,11 @@ void Observer::record_schedule(const Round& round) {
   for (const Observation& observation : round.observations) {
     ScheduledTest& test = schedule_.tests[observation.runner_test()];
     if (!observation.id.program.empty() && observation.test_case == nullptr) test.passed_over.insert(observation.id);
+    if (!observation.id.program.empty() || observation.trial->execution.test.command != settings_.test_command)
+      continue;
+    for (const KnownModule* module : observation.scan->started)
+      test.plain_programs.insert(modules_.program_name(module->path));
+    for (const ScheduledProcess& process : test.processes) test.plain_programs.erase(process.program);
   }
   schedule_.writers = flow_.writers_of_shared_files();
 }

@@ -9,6 +9,9 @@
 
 namespace flakecov {
 
+// The code of the one doubt that a retry can lift.
+inline constexpr std::string_view stopped_early = "stopped-early";
+
 class Observer {
  public:
   Observer(const Settings& settings, const BuiltProject& project, const Store& store, InputMap::IsTracked is_tracked);
@@ -44,6 +47,7 @@ class Observer {
   Outcome outcome_of_case(const Observation& observation) const;
   Reach order_change(const Observation& observation, Predecessors predecessors, const Reach& reordering,
                      BaseComparison& comparison);
+  Reach unstarted_programs(const Observation& whole);
   void observe_unstarted_cases(const Observation& whole, std::vector<Observation>& observations);
   void observe_unstarted_tests(Round& round);
   void add_what_other_tests_bring(std::vector<Observation>& observations);

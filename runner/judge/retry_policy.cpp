@@ -26,7 +26,8 @@ std::optional<int> RetryPolicy::retries_asked_for(const TestRecord& record) cons
 
 int RetryPolicy::retries_by_default(const TestRecord& record, Verdict verdict) const {
   const Attempt& first = record.attempts.front();
-  const bool deserves_one = verdict == Verdict::likely_flaky || first.infrastructure ||
+  const bool deserves_one = verdict == Verdict::likely_flaky ||
+                            judge(ledger_.evidence(record, 1)).doubt_code == stopped_early || first.infrastructure ||
                             (verdict == Verdict::suspect && store_.was_proven_flaky(record.id, first.message));
   return deserves_one ? std::max<int>(1, settings_.retry_strategies.size()) : 0;
 }

@@ -109,8 +109,7 @@ void Scanner::scan_files(const Execution& execution, Scan& scan) {
       KnownModule* module = access == Access::read ? modules_.at(path.real) : nullptr;
       // A sanitizer reads the running program only to name the frames of its report.
       if (module != nullptr && (!scan.started.contains(module) || sanitizer_report(execution.output).empty())) {
-        reach.add(module->on_plain_load());
-        reach.add(module->probes);
+        reach.add(module->everything());
       }
     }
   }

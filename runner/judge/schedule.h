@@ -29,9 +29,10 @@ struct ScheduledTest {
   Definition definition;
   double timeout_seconds = 0;
   std::set<ScheduledProcess> processes;
-  std::set<TestId> passed_over;  // cases of programs that it failed to start
+  std::set<std::string> plain_programs;  // for the user's own test command: those that it ran and that show no cases
+  std::set<TestId> passed_over;          // cases of programs that it failed to start
 };
-FLAKECOV_RECORD(ScheduledTest, definition, timeout_seconds, processes, passed_over)
+FLAKECOV_RECORD(ScheduledTest, definition, timeout_seconds, processes, plain_programs, passed_over)
 
 struct Schedule {
   std::string salt;

@@ -81,3 +81,22 @@ def test_a_make_check_that_stops_at_a_flake_does_not_pass(project):
     project.flake.touch()
     result = project.flakecov("run", *command)
     assert (result.status, result.verdict("moody"), result.tests["answers"]["outcome"]) == (1, "flaky", "not-run")
+
+
+def test_a_changed_program_that_the_command_never_reached_blocks(project):
+    project.write({
+        "Makefile": "all: first second\ncheck: all\n\t./first\n\t./second\n",
+        ".gitignore": "/first\n/second\n",
+        "flake.h": FLAKE_H,
+        "first.c": '#include "flake.h"\nint main(void) { return !calm(); }\n',
+        "second.c": "int main(void) {\n  return 0;\n}\n"})
+    project.commit()
+    command = ["--build", "make", "--", "make", "check"]
+    assert project.flakecov("run", *command).status == 0
+    project.flake.touch()
+    project.write({"README": "new"})
+    assert project.flakecov("run", *command).verdict("make check") == "flaky"
+    project.edit("second.c", "return 0", "return 1")
+    result = project.flakecov("run", *command)
+    assert (result.status, result.verdict("make check")) == (1, "unknown")
+    assert len(result.tests["make check"]["attempts"]) == 2
