@@ -52,7 +52,8 @@ void add_evidence(TestRecord& record, const Observation& observation) {
 std::string message_of(const Observation& observation) {
   const Execution& execution = observation.trial->execution;
   if (observation.outcome == Outcome::not_run && observation.id != TestId{"", execution.test.name}) {
-    return fmt::format("{} ended before it began", execution.test.name);
+    return fmt::format("`{}`, which holds it, stopped first{}", execution.test.name,
+                       execution.detail.empty() ? "" : " (" + execution.detail + ")");
   }
   if (observation.test_case != nullptr && !observation.test_case->message.empty())
     return observation.test_case->message;

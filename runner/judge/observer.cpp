@@ -135,7 +135,8 @@ Reach Observer::observe_cases(const Observation& whole, size_t process_index, Ba
       earlier.add(seen.direct);
       seen.direct.add(comparison.definition_change(seen.id, seen.outcome));
       if (seen.outcome == Outcome::crashed && !is_failure(execution.outcome)) {
-        seen.direct.add(catalog_.id_of(Doubt{"never-finished", "its program ended in the middle of it, unnoticed",
+        seen.direct.add(catalog_.id_of(Doubt{"never-finished",
+                                             "its program exited before it finished, and the runner saw no failure",
                                              "Look for a call of exit() in the test."}));
       }
       seen.reordered = order_change(seen, predecessors, reordering, comparison);
@@ -171,7 +172,13 @@ Reach Observer::sequence_change(const Observation& whole) {
   if (places.empty() || settings_.isolate) return reach;
   for (const FrameworkProcess& process : whole.trial->execution.trace.processes) {
     if (!process.finished) continue;
-    const ScheduledProcess now = as_scheduled(process);
+    ScheduledProcess now{.program = modules_.program_name(process.program)};
+    for (const CaseRun& test : process.cases) {
+      // Those that a failed set-up kept from running are the failure's effect, not its cause.
+      const bool was_held_up =
+          process.failed_outside_cases && base_.standing({now.program, test.name}) == AtBase::passed;
+      if (took_part(test.outcome) || was_held_up) now.cases.push_back(test.name);
+    }
     if (std::ranges::none_of(places, [&](const auto& place) { return place.scheduled->processes.contains(now); })) {
       reach.add(catalog_.id_of(
           Change{.kind = "test-order", .detail = "its program ran other cases than at the base", .weak = true}));

@@ -87,6 +87,7 @@ def test_a_changed_program_that_the_command_never_reached_blocks(project):
     project.write({
         "Makefile": "all: first second\ncheck: all\n\t./first\n\t./second\n",
         ".gitignore": "/first\n/second\n",
+        "README": "old",
         "flake.h": FLAKE_H,
         "first.c": '#include "flake.h"\nint main(void) { return !calm(); }\n',
         "second.c": "int main(void) {\n  return 0;\n}\n"})

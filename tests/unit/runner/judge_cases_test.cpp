@@ -147,6 +147,19 @@ TEST_F(JudgeCases, AFailureAtExitIsNotFlakyOnceTheLastCaseIsGone) {
   EXPECT_EQ(verdict("all"), "likely-flaky");
 }
 
+TEST_F(JudgeCases, CasesThatAFailedSetUpSkipsBlockUntilTheyRun) {
+  all.own.outcomes = fails_once;
+  all.cases[2].outcomes = {Outcome::skipped, Outcome::passed};
+  all.adjust = [](Execution& it) { it.trace.processes[0].failed_outside_cases = is_failure(it.outcome); };
+  run();
+  EXPECT_EQ(result("S.c").outcome, Outcome::passed);
+  EXPECT_EQ(judged.status, ExitStatus::ok);
+  settings.retries = 0;
+  run();
+  EXPECT_EQ(verdict("all"), "flaky");
+  EXPECT_EQ(result("S.c").doubt_code, "not-run");
+}
+
 TEST_F(JudgeCases, FailuresThatTheRunnerExpectsDoNotBlock) {
   all.cases[0] = {"S.a", fails, {changed}};
   all.adjust = [](Execution& it) { it.outcome = Outcome::passed; };
