@@ -21,10 +21,7 @@ int JudgingCommand::run(Terminal& terminal) {
   try {
     report = judge();
   } catch (const Error& error) {
-    // An earlier run's reports must not pass for this one's.
-    publish(terminal, {.run = {.complete = false},
-                       .exit_status = static_cast<int>(error.status()),
-                       .error = pending_interrupt() != 0 ? "interrupted" : mask_secrets(error.what())});
+    publish_failure(terminal, error);
     throw;
   }
   // The files come first, since a reader such as `head` may end the program during the summary.
@@ -45,6 +42,17 @@ Report JudgingCommand::judge() {
   if (settings.report_only)
     judged.run.notes.emplace_back("By --report-only, the exit status is the test runner's own.");
   return {std::move(judged.run), settings.report_only ? judged.runner_status : static_cast<int>(judged.status)};
+}
+
+// An earlier run's reports must not pass for this one's.
+void JudgingCommand::publish_failure(Terminal& terminal, const Error& failure) const {
+  try {
+    publish(terminal, {.run = {.complete = false},
+                       .exit_status = static_cast<int>(failure.status()),
+                       .error = pending_interrupt() != 0 ? "interrupted" : mask_secrets(failure.what())});
+  } catch (const Error& further) {
+    throw Error(std::string(failure.what()) + "\nAlso: " + further.what(), failure.status());
+  }
 }
 
 void JudgingCommand::publish(Terminal& terminal, const Report& report) const {

@@ -3,6 +3,7 @@
 #include "analyzer/reports/report.h"
 #include "cli/building.h"
 #include "cli/subcommand.h"
+#include "support/error.h"
 
 namespace flakecov {
 
@@ -19,6 +20,7 @@ class JudgingCommand : public Subcommand {
  private:
   Report judge();
   void publish(Terminal& terminal, const Report& report) const;
+  void publish_failure(Terminal& terminal, const Error& failure) const;
 
   std::map<std::string, fs::path> report_files_;  // by format
 };

@@ -60,7 +60,8 @@ std::string failure_excerpt(const Attempt& attempt, size_t most_lines) {
     lines.erase(lines.begin(), lines.end() - static_cast<ptrdiff_t>(most_lines));
     lines.front() = "...";
   }
-  if (!lines.empty() && message.ends_with(": " + lines.back())) message.resize(message.size() - lines.back().size() - 2);
+  if (!lines.empty() && message.ends_with(": " + lines.back()))
+    message.resize(message.size() - lines.back().size() - 2);
   if (!message.empty() && std::ranges::find(lines, message) == lines.end()) lines.push_back(message);
   return join(lines, "\n");
 }
