@@ -88,7 +88,7 @@ std::vector<Attempt> attempts_within(pugi::xml_node test) {
 
 std::string junit_case_name(pugi::xml_node test) {
   const std::string name(trim(test.attribute("name").value()));
-  const std::string group(trim(test.attribute("classname").value()));
+  std::string group(trim(test.attribute("classname").value()));
   if (name.empty()) return group;
   // CTest repeats the name as the class.
   return group.empty() || group == name ? name : group + "." + name;

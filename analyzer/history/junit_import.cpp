@@ -59,7 +59,7 @@ TestResult imported_result(TestId id, std::vector<Attempt> attempts) {
   const bool ever_failed = std::ranges::any_of(result.attempts, is_failure, &Attempt::outcome);
   if (ever_failed && result.outcome == Outcome::passed) {
     result.verdict = Verdict::flaky_on_retry;
-    result.reason = "It failed, then passed on a retry.";
+    result.reason = "it failed, then passed on a retry";
   }
   return result;
 }
@@ -85,7 +85,8 @@ Run import_junit(const std::vector<fs::path>& files, const std::string& commit, 
   size_t count = 0;
   for (const fs::path& path : in_order_of_attempts(files)) {
     JunitFile file = read_junit_file(path);
-    if ((count += file.cases.size()) > imported_case_limit) throw Error("a run may have at most 1,000,000 test cases");
+    count += file.cases.size();
+    if (count > imported_case_limit) throw Error("a run may have at most 1,000,000 test cases");
     if (file.started && (!reported || file.started < reported)) reported = file.started;
     const std::string target = bazel_target(fs::absolute(path));
     for (JunitCase& test : file.cases) {

@@ -16,6 +16,7 @@ namespace {
 
 constexpr size_t xml_size_limit = size_t{128} << 20;
 constexpr int64_t xml_tag_limit = 3'000'000;
+constexpr int64_t xml_attribute_limit = 6'000'000;
 constexpr int xml_depth_limit = 100;
 
 Error xml_refusal(const fs::path& path, std::string_view problem) {
@@ -55,9 +56,13 @@ pugi::xml_document read_xml_file(const fs::path& path) {
   if (std::ranges::count(bytes, '<') > xml_tag_limit) {
     throw xml_refusal(path, "it is over the limit of 3,000,000 tags; split the report");
   }
+  if (std::ranges::count(bytes, '"') + std::ranges::count(bytes, '\'') > 2 * xml_attribute_limit) {
+    throw xml_refusal(path, "it is over the limit of 6,000,000 attributes and quotations; split the report");
+  }
   pugi::xml_document document;
   const pugi::xml_parse_result parsed = document.load_buffer(
       bytes.data(), bytes.size(), pugi::parse_default | pugi::parse_declaration | pugi::parse_doctype);
+  if (parsed.status == pugi::status_out_of_memory) throw xml_refusal(path, "there is not enough memory");
   if (!parsed) {
     const auto line = std::ranges::count(std::string_view(bytes).substr(0, parsed.offset), '\n') + 1;
     throw xml_refusal(

@@ -60,7 +60,8 @@ def test_alerts_reach_the_output_the_status_and_a_command(history):
         """})
     stats = history.flakecov("stats")
     assert stats.status == 0 and "ALERT Net.Retries: reliability 50.0" in stats.output
-    assert [alert["test"] for alert in json.loads((history.root / "sent.json").read_text())["alerts"]] == ["Net.Retries"]
+    sent = json.loads((history.root / "sent.json").read_text())
+    assert [alert["test"] for alert in sent["alerts"]] == ["Net.Retries"]
     assert history.flakecov("stats", "--fail-on-alert").status == 1
     assert history.flakecov("stats", "--fail-on-alert", "--min-reliability", "50").status == 0
     assert history.flakecov("stats", "--alert-command", "exit 7").status == 2

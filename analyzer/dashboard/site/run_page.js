@@ -42,8 +42,8 @@ function verdictItem(site, result) {
   return el("div.item",
     el("h3", badge(VERDICT_TONES[result.verdict] ?? "bad", result.verdict ?? result.outcome), " ",
        testLink(site, result.test), result.blocking && el("span.bad", " blocks")),
-    [result.reason, result.remedy, ...(result.notes ?? [])].map((text) => text && el("p", text)),
-    result.changes && el("p", "It ran ", separated(result.changes.map(placeOf), ", ")),
+    [result.reason, result.remedy, ...(result.notes ?? [])].map((text) => text && el("p.sentence", text)),
+    result.changes?.length > 1 && el("p", "It ran ", separated(result.changes.map(placeOf), ", ")),
     message && el("pre", message),
     result.sanitizer && el("pre", result.sanitizer),
     el("details", el("summary.faint", counted(result.attempt_count, "attempt")), attempts.map(attemptItem),
@@ -53,9 +53,11 @@ function verdictItem(site, result) {
 function whoRan(site, { change, count, failed, tests }) {
   const what = el("span.faint", ` (${present([change.kind, change.detail]).join(": ")})`);
   if (count === 0) return el("div", badge("warn", "○ no test ran this"), what);
-  return el("details",
+  const list = el("details",
     el("summary", badge(failed ? "bad" : "good", `● run by ${counted(count, "test")}${failed ? `, ${failed} failed` : ""}`), what),
     separated(tests.map((number) => testLink(site, number)), ", "), count > tests.length && ` and ${count - tests.length} more`);
+  list.open = failed > 0;
+  return list;
 }
 
 // Takes the changes that lie on the patch's lines out of `unplaced`.

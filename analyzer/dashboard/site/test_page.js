@@ -57,7 +57,7 @@ function stressResults(site, results) {
     [...results].reverse().map((result) => el("div.item",
       link(`run/${result.run}`, moment(site.runsById.get(result.run).time)),
       ` ${result.failures} of ${counted(result.runs, "run")} failed (${interval(result.low, result.high)} at 95%)`,
-      result.cause && el("p", result.cause), result.reproduce && el("pre", result.reproduce))));
+      result.cause && el("p.sentence", result.cause), result.reproduce && el("pre", result.reproduce))));
 }
 
 async function testPage(site, stats, number) {

@@ -130,6 +130,8 @@ TEST_F(JunitImport, InputPastALimitIsRefused) {
   EXPECT_THAT(refusal(join(Words(5000, "<testsuite>"), "") + join(Words(5000, "</testsuite>"), "")),
               HasSubstr("nested"));
   EXPECT_THAT(refusal(std::string(3'000'001, '<')), HasSubstr("3,000,000 tags"));
+  constexpr size_t too_many_quotes = 12'000'001;
+  EXPECT_THAT(refusal(std::string().append(too_many_quotes, '"')), HasSubstr("6,000,000 attributes"));
   const fs::path huge = saved("");
   fs::resize_file(huge, 200 << 20);
   EXPECT_THAT(error_of([&] { import({huge}); }), HasSubstr("128 MiB"));
