@@ -125,7 +125,7 @@ def complete(project, *words):
 def test_the_settings_in_the_manual_are_accepted(project):
     shop.create(project)
     pages = "".join(page.read_text() for page in (SOURCES / "docs").glob("*.md"))
-    examples = re.findall(r"```toml\n(.*?)```", pages, re.DOTALL)
+    examples = re.findall(r"```toml\n(?!\[\[quarantine)(.*?)```", pages, re.DOTALL)  # quarantine has a file of its own
     assert len(examples) >= 4
     for example in examples:
         project.write({"flakecov.toml": example})
