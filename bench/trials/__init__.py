@@ -1,0 +1,1 @@
+"""What the tools that try flakecov on a real repository share."""

@@ -1,0 +1,109 @@
+"""The tools of bench/ that try flakecov on a repository."""
+
+import json
+import sys
+
+import pytest
+
+from project import FLAKECOV, SOURCES
+
+COMMANDS = ("--build", "$CC $CFLAGS $LDFLAGS -o ../check check.c", "--test", "../check")
+CMAKE = """
+    cmake_minimum_required(VERSION 3.16)
+    project(sums C)
+    enable_testing()
+    add_executable(check check.c)
+    add_test(NAME sums COMMAND check)
+    add_test(NAME idle COMMAND check idle)
+"""
+
+
+@pytest.fixture
+def sums(project):
+    project.env["CC"] = "gcc"
+    project.write({"CMakeLists.txt": CMAKE, "sums.h": """
+        #define STEP 2
+        static int next(int value) {
+          return value + STEP;
+        }
+    """, "check.c": """
+        #include "sums.h"
+        int main(int count, char** words) {
+          if (count > 1) return 0;
+          return next(1) != 3;
+        }
+    """})
+    project.commit()
+    return project
+
+
+def bench(project, tool, *words, flakecov=FLAKECOV):
+    work = project.root.parent / "work"
+    done = project.sh(SOURCES / "bench" / tool, project.root, "--work", work, "--flakecov", flakecov, *words)
+    assert (work / "summary.json").exists(), done.stdout
+    return done, json.loads((work / "summary.json").read_text())
+
+
+def flakecov_that_lies(project, lie):
+    """Runs the real one, and then a line of Python on its `report`."""
+    path = project.root.parent / "liar"
+    path.write_text(f"""#!{sys.executable}
+import json, subprocess, sys
+status = subprocess.run([{str(FLAKECOV)!r}, *sys.argv[1:]]).returncode
+path = sys.argv[sys.argv.index("--json") + 1]
+report = json.load(open(path))
+{lie}
+json.dump(report, open(path, "w"))
+sys.exit(status)
+""")
+    path.chmod(0o755)
+    return path
+
+
+def test_mutate_judges_the_mutants_that_fail_a_test_and_resumes(sums):
+    words = ("--files", "*.h", "--kind", "statement", "--kind", "macro")
+    done, summary = bench(sums, "mutate", *words)
+    assert (done.returncode, summary["verdicts"], summary["in_headers"]) == (0, {"suspect": 2}, 2), done.stdout
+    done, resumed = bench(sums, "mutate", *words)
+    assert resumed == summary and "sums.h" not in done.stdout
+
+
+def test_mutate_reports_an_undone_fix_that_is_excused(sums):
+    sums.edit("sums.h", "STEP 2", "STEP 4")
+    sums.edit("check.c", "!= 3", "!= 5")
+    fix = sums.commit()
+    liar = flakecov_that_lies(sums, "for test in report['tests']: test['verdict'] = test['verdict'] and 'flaky'")
+    done, summary = bench(sums, "mutate", *COMMANDS, "--files", "*.h", "--undo-fixes", "check.c", "--fix-message", ".",
+                          flakecov=liar)
+    assert (done.returncode, summary["faults"]) == (1, [fix])
+
+
+def test_machine_code_finds_a_changed_function_covered_by_its_probe(sums):
+    sums.edit("sums.h", "STEP 2", "STEP 4")
+    sums.commit()
+    done, summary = bench(sums, "machine-code", "HEAD~1..HEAD", *COMMANDS)
+    assert (done.returncode, summary["covered"], summary["uncovered"]) == (0, {"probe": 1}, {})
+
+
+def test_machine_code_reports_a_lost_probe(sums):
+    sums.edit("sums.h", "STEP 2", "STEP 4")
+    commit = sums.commit()
+    liar = flakecov_that_lies(sums, "report['probes'] = []")
+    done, summary = bench(sums, "machine-code", "HEAD~1..HEAD", *COMMANDS, flakecov=liar)
+    assert (done.returncode, summary["uncovered"]) == (1, {commit: ["next"]})
+
+
+def test_replay_gives_clearance_and_overhead(sums):
+    sums.edit("check.c", "next(1) != 3", "next(2) != 4")
+    sums.commit()
+    done, summary = bench(sums, "replay", "HEAD~1..HEAD", "--repeats", "1", "--variant", "gcov")
+    assert (done.returncode, summary["faults"]) == (0, {})
+    assert summary["clearance"]["flakecov, code commits"] == {"flaky": 1, "suspect": 1}
+    assert summary["clearance"]["changed-file, code commits"] == {"suspect": 2}
+    assert {"tests, flakecov", "tests, gcov"} <= set(summary["overhead"])
+    assert (sums.root.parent / "work/overhead.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_wrapper_cost_gives_its_figures(project):
+    done = project.sh(SOURCES / "bench/wrapper-cost", "--flakecov", FLAKECOV, "--runs", "1")
+    assert set(json.loads(done.stdout)) == {"plain_cpu_ms", "added_cpu_ms", "added_wall_ms"}
