@@ -19,3 +19,21 @@ foreach(script IN LISTS scripts)
   add_test(NAME ${name} COMMAND ${PYTEST} -q -rs -p no:cacheprovider ${script})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT FLAKECOV_PREFIX=${PROJECT_BINARY_DIR})
 endforeach()
+
+# Every verdict case runs once. The whole matrix of compilers and modes takes too long for each change: see
+# cases/README.md.
+function(flakecov_cases name file)
+  add_test(NAME cases.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-cases --flakecov $<TARGET_FILE:flakecov> ${ARGN}
+                                      ${CMAKE_CURRENT_SOURCE_DIR}/cases/${file}.cases)
+  set_tests_properties(cases.${name} PROPERTIES RUN_SERIAL ON)
+endfunction()
+set(clang --cc clang-19 --cxx clang++-19 --opt=-O0)
+flakecov_cases(statements statements)
+flakecov_cases(statements-clang statements ${clang} --mode again)
+flakecov_cases(declarations declarations)
+flakecov_cases(declarations-clang declarations ${clang} --mode rebased)
+flakecov_cases(surroundings surroundings --mode fresh)
+flakecov_cases(control-flow control-flow --mode dirty)
+flakecov_cases(symbols symbols)
+flakecov_cases(builds builds)
+flakecov_cases(processes processes)

@@ -1,6 +1,7 @@
 #include "instrument/command/compiler_command.h"
 
 #include <algorithm>
+#include <array>
 
 #include "instrument/command/response_file.h"
 
@@ -42,32 +43,31 @@ Argument read_flag(const Words& words, size_t& at) {
   return argument;
 }
 
-// -Wp, and the -X flags hide other flags. The first of those that result keeps the words as they were given.
+// -Wp, and the -X flags hide other flags. Each of those becomes an argument, forwarded as it was.
 void read_forwarded(const Words& words, size_t& at, std::vector<Argument>& arguments) {
-  const size_t start = at;
-  Words inner;
-  if (words[at].starts_with("-Wp,")) {
-    inner = split(words[at++].substr(4), ',');
-  } else {
-    do {
-      inner.push_back(words[at + 1]);
-      at += 2;
-    } while (at + 1 < words.size() && words[at] == words[start] && !words[at + 1].starts_with('-'));
+  const std::string& forwarder = words[at];
+  const bool is_list = forwarder.starts_with("-Wp,");
+  Words inner = is_list ? split(words[at++].substr(4), ',') : Words{};
+  while (!is_list && at + 1 < words.size() && words[at] == forwarder) {
+    inner.push_back(words[at + 1]);
+    at += 2;
   }
-  const size_t first = arguments.size();
   for (size_t i = 0; i < inner.size();) {
     Argument argument = read_flag(inner, i);
-    if (argument.role != Role::preprocessor && argument.role != Role::precompiled &&
-        argument.role != Role::dependency && argument.role != Role::cosmetic) {
-      argument = {.flag = words[start].substr(0, 3) + join(argument.words, ",")};
+    // Unlike the driver's, the preprocessor's -MD names its file.
+    if ((argument.flag == "-MD" || argument.flag == "-MMD") && i < inner.size()) {
+      argument.words.push_back(inner[i]);
+      arguments.push_back({.role = Role::dependency, .flag = "-MF", .value = inner[i++]});
     }
-    argument.words.clear();
-    const bool names_depfile = (argument.flag == "-MD" || argument.flag == "-MMD") && i < inner.size();
+    if (!is_among(std::array{Role::preprocessor, Role::precompiled, Role::dependency, Role::cosmetic}, argument.role)) {
+      argument.role = Role::codegen;
+      argument.flag = forwarder;
+    }
+    Words forwarded;
+    for (const std::string& word : argument.words) append(forwarded, {forwarder, word});
+    argument.words = is_list ? Words{"-Wp," + join(argument.words, ",")} : forwarded;
     arguments.push_back(std::move(argument));
-    if (names_depfile) arguments.push_back({.role = Role::dependency, .flag = "-MF", .value = inner[i++]});
   }
-  if (arguments.size() == first) arguments.push_back({.role = Role::cosmetic});
-  arguments[first].words.assign(words.begin() + start, words.begin() + at);
 }
 
 std::vector<Argument> read_arguments(const Words& words, bool cxx_driver) {
@@ -179,9 +179,7 @@ Unit CompilerCommand::unit_of(const Argument& source) const {
   }
   for (const Argument& argument : arguments_) {
     if (argument.role == Role::codegen) {
-      append(unit.codegen_flags, argument.words.size() == 2 && !argument.value.empty()
-                                     ? argument.words
-                                     : Words{argument.flag + argument.value});
+      append(unit.codegen_flags, argument.words);
     } else if (argument.role == Role::preprocessor) {
       // A forced include that is not in the current folder is looked for along the include path.
       const bool is_forced = argument.flag == "-include" || argument.flag == "-imacros";

@@ -78,6 +78,9 @@ void Pairing::compare(SymbolPair& pair) {
   pair.binding_differs = !Shapes::same_binding(base, head) || base.isDeclaration() != head.isDeclaration();
   if (head.isDeclaration() || base.getValueID() != head.getValueID()) return;
 
+  // The name that run-time type information gives a lambda holds its number.
+  if (head.getName().starts_with("_ZTS") && stable_name(base) == stable_name(head)) return;
+
   Match match = Match::same;
   const Reference from{&pair};
   if (const auto* function = dyn_cast<Function>(&head)) {

@@ -167,6 +167,7 @@ std::unique_ptr<Side> parse_side(const Unit& unit, const RealCompiler& compiler,
     return parsed;
   }
   set_code_generation(invocation->getCodeGenOpts());
+  invocation->getPreprocessorOpts().SourceDateEpoch = 0;  // or __TIME__ could differ between the sides
   invocation->getFrontendOpts().DisableFree = true;
   invocation->getDiagnosticOpts().ShowCarets = false;  // or it prints a count of the errors
 

@@ -115,8 +115,11 @@ void SiteMarker::mark_statement(Stmt* statement, bool needs_braces, Position& po
   const int site = must_touch_label ? no_site : finder_.before(*statement, needs_braces, position.depth);
   if (site != no_site) {
     marked.push_back(call_for(site, statement->getBeginLoc()));
-    side_.sites[site].loop = position.loop;
-    side_.sites[site].loop_entry_check = position.loop_entry_check;
+    // The check must suit every instance of a template.
+    Site& where = side_.sites[site];
+    const bool agrees = placed_.insert(site).second || where.loop != no_site;
+    where.loop = agrees ? position.loop : no_site;
+    where.loop_entry_check = position.loop_entry_check;
   }
   if (!is_label(statement)) {
     if (site != no_site) position.owner = site;

@@ -50,6 +50,7 @@ class SiteMarker {
   Side& side_;
   SiteFinder finder_;
   llvm::DenseSet<const clang::Decl*> seen_;
+  llvm::DenseSet<int> placed_;
   llvm::DenseMap<const clang::Decl*, std::vector<StatementText>> texts_;
   // Instances of a template share the statements that do not depend on its arguments.
   llvm::DenseMap<const clang::Stmt*, std::pair<clang::Stmt*, std::vector<StatementText>>> shared_;
