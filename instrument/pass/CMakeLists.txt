@@ -13,6 +13,15 @@ find_library(llvm_library NAMES LLVM LLVM-${llvm_major} PATHS ${llvm_libdir} NO_
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(flakecov-pass ${sources})
+# The front end uses Clang's namespace and the rest LLVM's, and the two clash in one unit of a unity build.
+set_target_properties(flakecov-pass PROPERTIES UNITY_BUILD_MODE GROUP)
+foreach(source IN LISTS sources)
+  if(source MATCHES "/pass/(front|screen)/")
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP front)
+  else()
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP rest)
+  endif()
+endforeach()
 target_include_directories(flakecov-pass SYSTEM PRIVATE ${llvm_includedir})
 target_compile_definitions(flakecov-pass PRIVATE FLAKECOV_CLANG_RESOURCE_DIR="${llvm_libdir}/clang/${llvm_major}")
 target_link_libraries(flakecov-pass PRIVATE flakecov_instrument flakecov_diffcov ${clang_library} ${llvm_library}

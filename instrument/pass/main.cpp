@@ -6,6 +6,8 @@
 
 #include "instrument/pass/front/parse.h"
 #include "instrument/pass/plan/planner.h"
+#include "instrument/pass/screen/screen.h"
+#include "support/process.h"
 
 namespace flakecov {
 namespace {
@@ -28,14 +30,22 @@ class Pass {
   }
 
   PassResult run() {
-    auto disputes = std::async(std::launch::async, [this] {
-      return std::pair(real_lines(request_.base, &view_), real_lines(request_.head, nullptr));
-    });
+    const bool screens = may_be_screened();
+    const auto preprocess = [&](const std::optional<Unit>& side, const BaseFiles* view) {
+      const bool is_needed = side && request_.head && (screens || needs_second_opinion());
+      return std::async(std::launch::async, [=] { return is_needed ? preprocess_for_real(*side, view) : ""; }).share();
+    };
+    const auto base_text = preprocess(request_.base, &view_);
+    const auto head_text = preprocess(request_.head, nullptr);
+    if (screens && base_text.get() && head_text.get() &&
+        differs_only_in_unused_declarations(*base_text.get(), *head_text.get(), unit().language == "c++", session_)) {
+      return {};
+    }
+
     parse_both(Fidelity::disguised);
     if (!head_->error.empty() || !base_->error.empty()) parse_both(Fidelity::lenient);
-    const auto [base_lines, head_lines] = disputes.get();
     const std::string source = session_.display_path(unit().source);
-    if (!head_->error.empty() || !head_lines) {
+    if (!head_->error.empty() || !head_text.get()) {
       return {{.doubts = {{"unparsed-unit", "Clang cannot read " + source + ": " + head_->error,
                            "keep code that only GCC accepts behind `#ifndef __clang__`, or in a file of its own"}}}};
     }
@@ -43,19 +53,20 @@ class Pass {
     Comparison comparison{*base_, *head_, view_, session_, state_};
     if (request_.everything_differs) comparison.everything = request_.reason;
     std::set<Doubt> doubts;
-    if (!base_->error.empty() || !base_lines) {
+    if (!base_->error.empty() || !base_text.get()) {
       doubts.insert({"unparsed-base", "the base of " + source + " cannot be compiled for comparison: " + base_->error,
                      "record a run at a newer commit, which then serves as the base"});
       base_ = std::make_unique<Side>();
     } else if (request_.head && needs_second_opinion()) {
-      comparison.disputed = disputed_branches({*base_, *base_lines}, {*head_, *head_lines}, view_);
+      comparison.disputed = disputed_branches({*base_, lines_kept(*base_text.get(), session_)},
+                                              {*head_, lines_kept(*head_text.get(), session_)}, view_);
     }
     comparison.flags_differ = request_.base && request_.base->preprocessor_flags != unit().preprocessor_flags;
     if (request_.head) comparison.elsewhere = load_record<SymbolChanges>(state_.symbols()).value_or(SymbolChanges{});
 
     PassResult result = plan_probes(comparison);
     result.findings.doubts.merge(doubts);
-    if (fs::exists(state_.wanted(unit().output))) result.findings.applied = comparison.elsewhere;
+    if (request_.must_parse) result.findings.applied = comparison.elsewhere;
     return result;
   }
 
@@ -68,9 +79,10 @@ class Pass {
     return !is_our_clang || contains(join(unit().codegen_flags, " "), "-fsanitize");
   }
 
-  std::optional<PreprocessedLines> real_lines(const std::optional<Unit>& side, const BaseFiles* view) const {
-    return side && request_.head && needs_second_opinion() ? preprocess_for_real(*side, session_, view)
-                                                           : PreprocessedLines{};
+  // An edit to the source itself nearly always counts, and waiting for the screen would only delay the parse.
+  bool may_be_screened() const {
+    return request_.base && request_.head && !request_.must_parse && !request_.everything_differs &&
+           !view_.files().contains(unit().source) && environment_value("FLAKECOV_NO_SHORTCUTS").empty();
   }
 
   void parse_both(Fidelity fidelity) {

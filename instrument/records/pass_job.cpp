@@ -9,7 +9,8 @@ void to_json(Json& json, const PassRequest& request) {
   json = {{"state", request.state},
           {"changed_inputs", request.changed_inputs},
           {"everything_differs", request.everything_differs},
-          {"reason", request.reason}};
+          {"reason", request.reason},
+          {"must_parse", request.must_parse}};
   if (request.base) json["base"] = *request.base;
   if (request.head) json["head"] = *request.head;
 }
@@ -18,6 +19,7 @@ void from_json(const Json& json, PassRequest& request) {
   json.at("state").get_to(request.state);
   json.at("changed_inputs").get_to(request.changed_inputs);
   json.at("everything_differs").get_to(request.everything_differs);
+  json.at("must_parse").get_to(request.must_parse);
   json.at("reason").get_to(request.reason);
   if (json.contains("base")) request.base = json["base"].get<Unit>();
   if (json.contains("head")) request.head = json["head"].get<Unit>();

@@ -12,6 +12,7 @@ struct PassRequest {
   std::map<std::string, std::string> changed_inputs;  // those of UnitChange that git does not track
   bool everything_differs = false;                    // for a reason that the comparison cannot see
   Change reason;
+  bool must_parse = false;  // it may use a symbol that has changed in another unit
 };
 
 // Text to put into a source file. It holds no line break.

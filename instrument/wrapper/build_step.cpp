@@ -72,17 +72,19 @@ class BuildStep {
     return std::ranges::any_of(*symbols, [&](const auto& symbol) { return contains(object, symbol.first + '\0'); });
   }
 
-  void compare_affected_units(bool also_unaffected) {
+  void compare_affected_units(bool uses_changed_symbol) {
     if (session_.base.empty()) return;
     for (size_t i = 0; i < records_.size(); ++i) {
       UnitRecord& record = records_[i];
       const UnitChange change = change_of(record.unit, bases_[i], session_, hash_file);
       record.change_key = change.key;
       if (record.unit.kind != UnitKind::source) continue;
-      if (!change.affected() && !also_unaffected && !fs::exists(state_.wanted(record.unit.output))) continue;
-      const PassRequest request = request_for(record.unit, change);
+      PassRequest request = request_for(record.unit, change);
+      request.must_parse = uses_changed_symbol || fs::exists(state_.wanted(record.unit.output));
+      if (!change.affected() && !request.must_parse) continue;
       const std::string question = encode(std::pair(request.changed_inputs, request.everything_differs));
-      if (std::exchange(asked_[i], question) == question) continue;
+      const bool was_screened = !record.findings.compared && record.findings.doubts.empty();
+      if (std::exchange(asked_[i], question) == question && !(request.must_parse && was_screened)) continue;
 
       PassResult result = run_pass(request);
       record.findings = std::move(result.findings);

@@ -41,7 +41,9 @@ std::string marker_file(llvm::StringRef quoted) {
   return name;
 }
 
-PreprocessedLines read_preprocessed(const std::string& text, const Session& session) {
+}  // namespace
+
+PreprocessedLines lines_kept(const std::string& text, const Session& session) {
   PreprocessedLines files;
   std::map<std::string, std::map<int, std::string>*> by_spelling;
   std::map<int, std::string>* current = nullptr;
@@ -64,8 +66,6 @@ PreprocessedLines read_preprocessed(const std::string& text, const Session& sess
   return files;
 }
 
-}  // namespace
-
 RealCompiler ask_real_compiler(const Unit& unit, const StateFolder& state) {
   Words words{unit.compiler};
   append(words, unit.codegen_flags);
@@ -85,7 +85,7 @@ RealCompiler ask_real_compiler(const Unit& unit, const StateFolder& state) {
   return compiler;
 }
 
-std::optional<PreprocessedLines> preprocess_for_real(const Unit& unit, const Session& session, const BaseFiles* base) {
+std::optional<std::string> preprocess_for_real(const Unit& unit, const BaseFiles* base) {
   Command command{{unit.compiler}};
   append(command.words, unit.codegen_flags);
   append(command.words, unit.preprocessor_flags);
@@ -102,7 +102,7 @@ std::optional<PreprocessedLines> preprocess_for_real(const Unit& unit, const Ses
   const TemporaryFolder folder;
   const fs::path output = folder.path() / "preprocessed";
   if (!run_process(command, {.capture = Capture::errors, .output_file = output}).ok()) return std::nullopt;
-  return read_preprocessed(read_file(output), session);
+  return read_file(output);
 }
 
 }  // namespace flakecov

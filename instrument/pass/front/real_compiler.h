@@ -17,10 +17,13 @@ FLAKECOV_RECORD(RealCompiler, target, include_folders, macros)
 // The answer is kept in the state folder. Throws if the compiler does not give one.
 RealCompiler ask_real_compiler(const Unit& unit, const StateFolder& state);
 
+// The real compiler's preprocessed text, with its #define lines. With `base`, it reads the files as they were.
+std::optional<std::string> preprocess_for_real(const Unit& unit, const BaseFiles* base);
+
 // File, then line, then what the preprocessor made of it.
 using PreprocessedLines = std::map<std::string, std::map<int, std::string>>;
 
-// The lines of our files that the real compiler's preprocessor keeps. With `base`, it reads the files as they were.
-std::optional<PreprocessedLines> preprocess_for_real(const Unit& unit, const Session& session, const BaseFiles* base);
+// The lines of our files that such text keeps.
+PreprocessedLines lines_kept(const std::string& text, const Session& session);
 
 }  // namespace flakecov

@@ -12,7 +12,9 @@ namespace {
 using testing::ElementsAre;
 using testing::IsEmpty;
 
-std::optional<CompilerCommand> parse_line(std::string_view line) { return CompilerCommand::parse(split(line, ' '), "/b"); }
+std::optional<CompilerCommand> parse_line(std::string_view line) {
+  return CompilerCommand::parse(split(line, ' '), "/b");
+}
 
 Unit only_unit(std::string_view line) {
   const auto units = parse_line(line).value().units();
@@ -37,7 +39,8 @@ TEST(CompilerCommand, FindsTheCompilerBehindLaunchers) {
 }
 
 TEST(CompilerCommand, SortsFlagsByWhatTheyCanChange) {
-  const Unit unit = only_unit("gcc -Wall -g3 -D A=1 -Iinc -isystem /s -O2 -fnew-thing -pipe --param x=1 -c a.c -o o/a.o");
+  const Unit unit =
+      only_unit("gcc -Wall -g3 -D A=1 -Iinc -isystem /s -O2 -fnew-thing -pipe --param x=1 -c a.c -o o/a.o");
   EXPECT_THAT(unit.preprocessor_flags, ElementsAre("-DA=1", "-I/b/inc", "-isystem/s"));
   EXPECT_THAT(unit.codegen_flags, ElementsAre("-O2", "-fnew-thing", "--param", "x=1"));
   EXPECT_EQ(unit.source, "/b/a.c");
@@ -52,7 +55,8 @@ TEST(CompilerCommand, LooksInsideForwardedFlags) {
   EXPECT_THAT(unit.preprocessor_flags, ElementsAre("-DA", "-UB", "-include/p.h"));
   EXPECT_THAT(unit.codegen_flags, IsEmpty());
   EXPECT_EQ(command->depfile(unit), "/b/deps/a.d");
-  EXPECT_EQ(join(command->arguments_for(unit), " "), "-Wp,-DA -Xpreprocessor -UB -Xclang -include -Xclang /p.h -x c a.c");
+  EXPECT_EQ(join(command->arguments_for(unit), " "),
+            "-Wp,-DA -Xpreprocessor -UB -Xclang -include -Xclang /p.h -x c a.c");
 }
 
 TEST(CompilerCommand, KeepsAForwardedFlagWithItsValue) {

@@ -1,0 +1,96 @@
+#include "instrument/pass/screen/declarations.h"
+
+#include <clang/Basic/IdentifierTable.h>
+#include <clang/Basic/LangOptions.h>
+#include <clang/Lex/Lexer.h>
+#include <llvm/TargetParser/Triple.h>
+
+namespace flakecov {
+namespace {
+
+bool opens(llvm::StringRef text) { return text == "(" || text == "[" || text == "{"; }
+bool closes(llvm::StringRef text) { return text == ")" || text == "]" || text == "}"; }
+
+// The end of `namespace a::b {` or `extern "C" {`, or 0.
+size_t past_scope_head(llvm::ArrayRef<RawToken> tokens) {
+  const auto at = [&](size_t i) { return i < tokens.size() ? tokens[i].text : ""; };
+  if (at(0) == "extern" && at(1).starts_with("\"") && at(2) == "{") return 3;
+  if (at(0) != "namespace" && (at(0) != "inline" || at(1) != "namespace")) return 0;
+  size_t end = 1;
+  while (end < tokens.size() && at(end) != "{" && at(end) != ";") end = past_brackets(tokens, end);
+  return std::min(end + 1, tokens.size());
+}
+
+size_t past_declaration(llvm::ArrayRef<RawToken> tokens) {
+  const llvm::StringRef first = tokens.front().text;
+  if (first == "}" || first.starts_with("#")) return 1;
+  if (const size_t end = past_scope_head(tokens)) return end;
+  if ((first == "public" || first == "protected" || first == "private") && tokens.size() > 1) return 2;
+  bool has_parameters = false;
+  bool is_assigned = false;
+  for (size_t at = 0; at < tokens.size();) {
+    const llvm::StringRef text = tokens[at].text;
+    is_assigned |= text == "=" && at > 0 && tokens[at - 1].text != "operator" && first != "template";
+    has_parameters |=
+        text == "(" && at > 0 && tokens[at - 1].text != "__attribute__" && tokens[at - 1].text != "alignas";
+    at = past_brackets(tokens, at);
+    const bool goes_on = at < tokens.size() && (tokens[at].text == "," || tokens[at].text == "{");
+    if (text == ";" || (text == "{" && has_parameters && !is_assigned && !goes_on)) return at;
+  }
+  return tokens.size();
+}
+
+}  // namespace
+
+std::vector<RawToken> raw_tokens(const std::string& preprocessed, llvm::function_ref<bool(llvm::StringRef)> is_ours) {
+  clang::LangOptions language;
+  std::vector<std::string> unused;
+  clang::LangOptions::setLangDefaults(language, clang::Language::CXX, llvm::Triple(), unused,
+                                      clang::LangStandard::lang_gnucxx20);
+  language.GNUKeywords = true;
+  const clang::IdentifierTable keywords(language);
+  const char* start = preprocessed.c_str();
+  clang::Lexer lexer({}, language, start, start, start + preprocessed.size());
+
+  std::vector<RawToken> tokens;
+  bool in_system_file = false;
+  clang::Token token{};
+  for (lexer.LexFromRawLexer(token); token.isNot(clang::tok::eof); lexer.LexFromRawLexer(token)) {
+    llvm::StringRef text(lexer.getBufferLocation() - token.getLength(), token.getLength());
+    if (token.is(clang::tok::hash)) {
+      text = llvm::StringRef(text.data(), std::strcspn(text.data(), "\n"));
+      lexer.seek(text.end() - start, true);
+      if (text.starts_with("# ")) in_system_file = !is_ours(text.split('"').second.rsplit('"').first);
+      if (!text.starts_with("#pragma")) continue;
+    }
+    const bool is_name = token.is(clang::tok::raw_identifier) && keywords.find(text) == keywords.end();
+    tokens.push_back({text, is_name, in_system_file});
+  }
+  return tokens;
+}
+
+size_t past_brackets(llvm::ArrayRef<RawToken> tokens, size_t open) {
+  int depth = 0;
+  do {
+    depth += opens(tokens[open].text) ? 1 : closes(tokens[open].text) ? -1 : 0;
+  } while (++open < tokens.size() && depth > 0);
+  return open;
+}
+
+std::vector<Declaration> declarations_in(llvm::ArrayRef<RawToken> tokens) {
+  std::vector<Declaration> declarations;
+  while (!tokens.empty()) {
+    const size_t end = past_declaration(tokens);
+    if (tokens.front().text != ";") declarations.push_back(tokens.take_front(end));
+    tokens = tokens.drop_front(end);
+  }
+  return declarations;
+}
+
+size_t hash_of(Declaration declaration) {
+  llvm::hash_code hash(0);
+  for (const RawToken& token : declaration) hash = llvm::hash_combine(hash, token.text);
+  return hash;
+}
+
+}  // namespace flakecov
