@@ -13,6 +13,8 @@ endif()
 option(BUILD_TESTING "Build the tests" ON)
 option(FLAKECOV_WERROR "Treat warnings as errors" OFF)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${FLAKECOV_WERROR}>:-Werror>)
+# GCC 12 sees overlaps in std::string's operator+ that are not there (its bug 105651).
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
 
 include(cmake/Targets.cmake)
 find_package(PkgConfig REQUIRED)

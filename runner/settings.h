@@ -46,7 +46,7 @@ struct Settings {
   double mass_failure_share = 0.5;  // ... and at least this share of them, are an infrastructure failure
 
   std::set<Verdict> allowed;
-  GatePolicy gate;  // without the quarantine file's entries
+  GatePolicy gate;     // without the quarantine file's entries
   std::string target;  // the branch that the change is to be merged into; empty: found from CI variables or git
   bool report_only = false;
   bool isolate = false;

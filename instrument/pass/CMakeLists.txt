@@ -24,6 +24,8 @@ foreach(source IN LISTS sources)
 endforeach()
 target_include_directories(flakecov-pass SYSTEM PRIVATE ${llvm_includedir})
 target_compile_definitions(flakecov-pass PRIVATE FLAKECOV_CLANG_RESOURCE_DIR="${llvm_libdir}/clang/${llvm_major}")
+# GCC warns of bounds inside LLVM's lists once it has inlined them.
+target_compile_options(flakecov-pass PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-array-bounds>)
 target_link_libraries(flakecov-pass PRIVATE flakecov_instrument flakecov_diffcov ${clang_library} ${llvm_library}
                       Threads::Threads)
 set_target_properties(flakecov-pass PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

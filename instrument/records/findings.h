@@ -43,10 +43,13 @@ struct SymbolChange {
   // none, the symbol could take no probe, and whatever refers to it has changed.
   std::set<SiteKey> sites;
   bool mergeable = false;  // each unit that uses it may hold a copy
+  // A new function with a probe at its entry. It is news only to code that tests, through a weak reference, if it
+  // exists.
+  bool only_exists = false;
 
   auto operator<=>(const SymbolChange&) const = default;
 };
-FLAKECOV_RECORD(SymbolChange, change, sites, mergeable)
+FLAKECOV_RECORD(SymbolChange, change, sites, mergeable, only_exists)
 
 using SymbolChanges = std::map<std::string, SymbolChange>;
 

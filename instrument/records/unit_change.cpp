@@ -2,15 +2,24 @@
 
 #include <algorithm>
 
+#include "instrument/command/compiler_command.h"
 #include "support/hash.h"
 #include "support/installation.h"
+#include "support/process.h"
 
 namespace flakecov {
 namespace {
 
+// `cc` and `gcc` may be one program.
+bool same_compiler(const std::string& base, const std::string& head) {
+  const auto program = [](const std::string& name) { return real_path(find_program(name).value_or(name)); };
+  return fs::path(base).filename() == fs::path(head).filename() ||
+         (program(base) == program(head) && is_compiler_name(program(head).filename().native()));
+}
+
 bool same_codegen(const Unit& base, const Unit& head) {
   return base.codegen_flags == head.codegen_flags && base.language == head.language &&
-         fs::path(base.compiler).filename() == fs::path(head.compiler).filename();
+         same_compiler(base.compiler, head.compiler);
 }
 
 // A source may be compiled for several targets.
@@ -32,18 +41,21 @@ void add_changed_inputs(const Words& inputs, const Session& session, UnitChange&
 }
 
 // Routes by which a file matters to a unit whose known inputs do not list it.
-void add_unlisted_inputs(const Unit& unit, const Session& session, UnitChange& change) {
+void add_unlisted_inputs(const UnitRecord& record, const Session& session, UnitChange& change) {
+  const Unit& unit = record.unit;
   const auto any_input = [&](const auto& test) { return std::ranges::any_of(unit.inputs, test); };
   const bool seeks = any_input([&](const std::string& input) { return session.seekers.contains(input); });
   for (const auto& [path, file] : session.changed) {
     const auto lies_below = [&path = path](const std::string& input) { return is_within(input, path); };
-    const auto was_shadowed = [&path = path](const std::string& input) {
-      return fs::path(input).filename() == fs::path(path).filename();
-    };
+    const std::string ending = path.substr(path.rfind('/'));
+    const auto is_namesake = [&](const std::string& input) { return input != unit.source && input.ends_with(ending); };
+    // No build system notices that a new header hides the one that was used.
+    const bool comes_or_goes = file.status != FileStatus::modified;
+    const bool may_hide =
+        comes_or_goes && (any_input(is_namesake) || std::ranges::any_of(record.system_inputs, is_namesake));
     const bool behind_link = file.symlink && any_input(lies_below);
     change.follows_changed_link |= behind_link;
-    if (behind_link || (seeks && file.status != FileStatus::modified) ||
-        (!session.has_manifest && file.status == FileStatus::deleted && any_input(was_shadowed))) {
+    if (behind_link || may_hide || (seeks && comes_or_goes)) {
       change.inputs[path] = file.base_hash;
     }
   }
@@ -68,12 +80,14 @@ std::optional<Unit> find_base_unit(const Unit& unit, const Session& session, con
   return base;
 }
 
-UnitChange change_of(const Unit& unit, std::optional<Unit> base, const Session& session, const FileHasher& hash) {
+UnitChange change_of(const UnitRecord& record, std::optional<Unit> base, const Session& session,
+                     const FileHasher& hash) {
+  const Unit& unit = record.unit;
   UnitChange change{.base = std::move(base)};
   if (session.base.empty()) return change;
 
   add_changed_inputs(unit.inputs, session, change);
-  add_unlisted_inputs(unit, session, change);
+  add_unlisted_inputs(record, session, change);
   Words facts;
   if (change.base) {
     add_changed_inputs(change.base->inputs, session, change);

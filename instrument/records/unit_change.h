@@ -23,6 +23,7 @@ std::optional<Unit> find_base_unit(const Unit& unit, const Session& session, con
 
 using FileHasher = std::function<std::string(const fs::path&)>;
 
-UnitChange change_of(const Unit& unit, std::optional<Unit> base, const Session& session, const FileHasher& hash);
+UnitChange change_of(const UnitRecord& record, std::optional<Unit> base, const Session& session,
+                     const FileHasher& hash);
 
 }  // namespace flakecov

@@ -76,7 +76,7 @@ class BuildStep {
     if (session_.base.empty()) return;
     for (size_t i = 0; i < records_.size(); ++i) {
       UnitRecord& record = records_[i];
-      const UnitChange change = change_of(record.unit, bases_[i], session_, hash_file);
+      const UnitChange change = change_of(record, bases_[i], session_, hash_file);
       record.change_key = change.key;
       if (record.unit.kind != UnitKind::source) continue;
       PassRequest request = request_for(record.unit, change);

@@ -134,7 +134,8 @@ void assess_programs(const BuildFacts& facts, BuiltProject& project) {
       extend(module->slots, part.slots);
       // No probe can stand where the C library refers to main, or to a replaced malloc.
       for (const auto& [symbol, news] : built->findings.exported) {
-        if (!news.mergeable && is_known_outside(symbol, link, facts.records)) module->changes.push_back(news.change);
+        if (!news.mergeable && !news.only_exists && is_known_outside(symbol, link, facts.records))
+          module->changes.push_back(news.change);
       }
     }
     keep_distinct(module->changes);

@@ -34,7 +34,7 @@ BuildRecords::BuildRecords(const Session& session, const StateFolder& state, Fil
     for (UnitRecord& record : records) {
       BuiltUnit& built = units_.emplace_back(BuiltUnit{std::move(record)});
       if (!session.base.empty())
-        built.change = change_of(built.unit, find_base_unit(built.unit, session, state), session, hash);
+        built.change = change_of(built, find_base_unit(built.unit, session, state), session, hash);
       by_output_.emplace(built.unit.output, &built);
       by_file_name_.emplace(fs::path(built.unit.output).filename(), &built);
     }

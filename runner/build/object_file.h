@@ -15,7 +15,7 @@ class SymbolTable {
 
   bool defines(const std::string& name) const { return defined_.contains(name) || may_hold(name); }
   bool mentions(const std::string& name) const { return defines(name) || needed_.contains(name); }
-  bool needs_weakly(const std::string& name) const { return weakly_needed_.contains(name); }
+  bool needs_weakly(const std::string& name) const { return weakly_needed_.contains(name) || may_hold(name); }
   // Whether it may act without being called: it has initialisers, or data in a section of its own naming.
   bool may_act_alone() const { return may_act_alone_; }
   // Its definitions, but for those of inline functions and templates.

@@ -60,6 +60,10 @@ SymbolChanges changed_symbols(const BuildRecords& records, const Session& sessio
     for (const auto& [name, news] : unit.findings.exported) {
       // A copy that was inlined away cannot be the one that the linker keeps.
       if (news.mergeable && news.sites.empty() && !records.symbols_of(unit.unit.output).defines(name)) continue;
+      const auto tests_for_it = [&, &name = name](const BuiltUnit& other) {
+        return records.symbols_of(other.unit.output).needs_weakly(name);
+      };
+      if (news.only_exists && std::ranges::none_of(records.units(), tests_for_it)) continue;
       if (is_news_to(news, symbols, name)) symbols[name] = news;
     }
   }

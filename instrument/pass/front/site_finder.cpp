@@ -7,6 +7,22 @@ namespace flakecov {
 
 using namespace clang;
 
+namespace {
+
+bool leaves_a_branch(StringRef text) {
+  int depth = 0;
+  for (StringRef line : lines_of(text)) {
+    line = line.ltrim();
+    if (!line.consume_front("#")) continue;
+    line = line.ltrim();
+    if (depth == 0 && (line.starts_with("el") || line.starts_with("endif"))) return true;
+    depth += line.starts_with("if") ? 1 : line.starts_with("endif") ? -1 : 0;
+  }
+  return false;
+}
+
+}  // namespace
+
 bool SiteFinder::is(unsigned token, tok::TokenKind kind) const {
   return token < log_.tokens().size() && log_.tokens()[token].kind == kind;
 }
@@ -44,14 +60,14 @@ int SiteFinder::add(unsigned token, SiteForm form, int depth, std::optional<unsi
   const auto closing = last ? gap_before(*last + 1) : std::nullopt;
   if (!gap || (last && !closing)) return no_site;
 
-  // Right after the previous token, a probe stays ahead of a pragma or a "fall through" comment. But across #if or
-  // #include that token may belong to other code.
+  // Right after the previous token, a probe stays ahead of a pragma or a "fall through" comment, and outside an #if
+  // that the real compiler might skip. But that token may itself be in such a branch.
   const SourceManager& sources = context_.getSourceManager();
   SourceLocation start = gap->before_next;
   if (sources.isWrittenInSameFile(gap->after_previous, gap->before_next)) {
     const StringRef between = Lexer::getSourceText(CharSourceRange::getCharRange(gap->after_previous, start), sources,
                                                    context_.getLangOpts());
-    if (!between.contains('#') || between.contains("pragma")) start = gap->after_previous;
+    if (!leaves_a_branch(between)) start = gap->after_previous;
   }
   if (closing && !sources.isWrittenInSameFile(start, closing->after_previous)) return no_site;
 

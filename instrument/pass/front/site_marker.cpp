@@ -26,6 +26,17 @@ Stmt*& labelled_by(Stmt* label) {
   return *std::next(label->child_begin(), std::distance(label->child_begin(), label->child_end()) - 1);
 }
 
+// Types, and static variables that start out constant, count where they are used.
+bool runs_no_code(const Stmt* statement, ASTContext& context) {
+  const auto* declarations = dyn_cast<DeclStmt>(statement);
+  return declarations != nullptr && llvm::all_of(declarations->decls(), [&](const Decl* declaration) {
+           const auto* variable = dyn_cast<VarDecl>(declaration);
+           return variable == nullptr ||
+                  (variable->hasGlobalStorage() &&
+                   (variable->getInit() == nullptr || variable->getInit()->isConstantInitializer(context, false)));
+         });
+}
+
 // GCC takes such initialisers for constants where it can, and Clang may still make the calls.
 bool may_be_folded(const Stmt* statement, const ASTContext& context) {
   const auto* declarations = dyn_cast_or_null<DeclStmt>(statement);
@@ -170,7 +181,7 @@ Stmt* SiteMarker::mark_parts(Stmt* statement, const Position& position, int own_
     for (Stmt*& part : statement->children()) part = mark_parts(part, position.inner(), no_site);
   } else if (isa<CoroutineBodyStmt>(statement)) {
     *statement->child_begin() = mark_parts(*statement->child_begin(), position.inner(), no_site);
-  } else {
+  } else if (!runs_no_code(statement, context_)) {
     note_text(statement->getSourceRange(), position.owner);
   }
   shared_[statement] = {result, {statements_.begin() + first_text, statements_.end()}};
@@ -210,7 +221,13 @@ void SiteMarker::mark_switch(SwitchStmt& choice, const Position& position) {
 
 template <class Loop>
 void SiteMarker::mark_loop(Loop& loop, const Position& position, int own_site) {
-  note_text({loop.getBeginLoc(), loop.getRParenLoc()}, position.owner);
+  SourceRange header{loop.getBeginLoc(), loop.getRParenLoc()};
+  const Expr* step = nullptr;
+  if constexpr (std::is_same_v<Loop, ForStmt>) step = loop.getInc();
+  if (const auto first = step != nullptr ? log_.index_of(step->getBeginLoc()) : std::nullopt) {
+    header.setEnd(log_.tokens()[*first - 1].location);
+  }
+  note_text(header, position.owner);
   Position inside = position.inner();
   if (own_site != no_site && !has_label(loop.getBody())) {
     if (const auto check = loop_entry_check(loop, context_)) {
@@ -218,7 +235,18 @@ void SiteMarker::mark_loop(Loop& loop, const Position& position, int own_site) {
       inside.loop_entry_check = *check;
     }
   }
+  const bool starts_at_top = !has_label(loop.getBody());
   loop.setBody(mark_body(loop.getBody(), inside));
+  // The step runs only after the body has begun.
+  const int first_inside = starts_at_top ? first_site_of(loop.getBody()) : no_site;
+  if (step != nullptr) note_text(step->getSourceRange(), first_inside != no_site ? first_inside : position.owner);
+}
+
+int SiteMarker::first_site_of(const Stmt* marked) const {
+  const auto* block = dyn_cast<CompoundStmt>(marked);
+  const auto* call = block != nullptr ? dyn_cast_or_null<CallExpr>(block->body_front()) : nullptr;
+  if (call == nullptr || call->getDirectCallee() != &marker_) return no_site;
+  return static_cast<int>(cast<IntegerLiteral>(call->getArg(0))->getValue().getSExtValue());
 }
 
 Stmt* SiteMarker::call_for(int site, SourceLocation location) {

@@ -39,6 +39,7 @@ class SiteMarker {
   template <class Loop>
   void mark_loop(Loop& loop, const Position& position, int own_site);
 
+  int first_site_of(const clang::Stmt* marked) const;
   clang::Stmt* call_for(int site, clang::SourceLocation location);
   clang::Stmt* block_of(llvm::ArrayRef<clang::Stmt*> statements, clang::SourceRange range);
   std::optional<StatementText> text_of(clang::SourceRange range, int site);

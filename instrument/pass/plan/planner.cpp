@@ -95,9 +95,10 @@ class Planner : Comparison {
     const bool may_replace_another = is_sole_definition(symbol) || (pair != nullptr && definition != nullptr);
     if (!is_freshly_written && !may_replace_another) return;
     const Change change = describer_.symbol(symbol, "is new here");
-    if (placement_.probe_entry(symbol, change) || !may_replace_another) return;
-    if (pair != nullptr) placement_.hand_up(*pair, change);
-    if (is_sole_definition(symbol)) findings_.exported[symbol.getName().str()] = {change};
+    const bool is_probed = placement_.probe_entry(symbol, change);
+    if (pair != nullptr && (!is_probed || pair->base->hasExternalWeakLinkage())) placement_.hand_up(*pair, change);
+    if (is_sole_definition(symbol))
+      findings_.exported[symbol.getName().str()] = {.change = change, .only_exists = is_probed};
   }
 
   void place_everywhere(const Change& change, const std::function<bool(const Definition&)>& wanted) {

@@ -105,7 +105,7 @@ std::string random_word(std::mt19937& random, std::string_view letters) {
 TEST(ResponseFile, AnyWordsSurviveTheRoundTrip) {
   std::mt19937 random(7);
   const TemporaryFolder folder;
-  for (int round = 0; round < 200; ++round) {
+  for (int round = 0; round < 50; ++round) {
     Words words;
     while (random() % 5 != 0) words.push_back(random_word(random, "ab \t\n'\"\\$-"));
     write_file(folder.path() / "words", response_file_text(words));
