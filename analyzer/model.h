@@ -60,6 +60,10 @@ struct TestResult {
   // A runner's test whose cases are listed on their own. It is stored, but reports and metrics show it only when it has
   // a verdict, which is when it failed in a way that no case explains.
   bool holds_cases = false;
+  // Stress lists one attempt and counts the others. It keeps its options, so that --verify can repeat them.
+  uint32_t further_passes = 0;
+  uint32_t further_failures = 0;
+  std::string stress_recipe;
 };
 
 enum class RunKind { run, stress, import };

@@ -4,5 +4,5 @@ flakecov_library(flakecov_runner)
 target_link_libraries(flakecov_runner PUBLIC flakecov_analyzer flakecov_diffcov
                       PRIVATE flakecov_instrument PkgConfig::LIBELF PkgConfig::LIBMD)
 flakecov_place_files(${FLAKECOV_DATA_DIR} build/systems/wrap-compilers.cmake)
-add_dependencies(flakecov_runner flakecov_module flakecov_watcher flakecov_launcher)
+add_dependencies(flakecov_runner flakecov_module flakecov_watcher flakecov_launcher flakecov_forkserver)
 flakecov_place_files(${FLAKECOV_DATA_DIR} suite/automake-test.sh)

@@ -20,6 +20,7 @@ endfunction()
 flakecov_guest(flakecov-runtime.o module -r -nostdlib)
 # Few segments make it quicker to load.
 flakecov_guest(flakecov-watcher.so watcher -shared -nostartfiles -Wl,-z,noseparate-code,-z,norelro,-Bsymbolic -ldl)
+flakecov_guest(flakecov-fork-server.so forkserver -shared -nostartfiles -Wl,-z,initfirst,-z,now,-z,noseparate-code)
 # Static, so that it starts quickly and whatever a test's environment asks of the loader.
 flakecov_guest(flakecov-launch launcher -static -s)
 

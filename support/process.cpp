@@ -51,11 +51,12 @@ std::vector<char*> pointers_to(const Words& words) {
   return pointers;
 }
 
-int spawn(const Command& command, const ProcessOptions& options, int pipe_end, pid_t& pid) {
+int spawn(const Command& command, const ProcessOptions& options, int pipe_end, pid_t& pid, int input = -1) {
   const Capture capture = options.capture;
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   if (capture == Capture::both) posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  if (input >= 0) posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
   if (capture == Capture::both || capture == Capture::output) {
     posix_spawn_file_actions_adddup2(&actions, pipe_end, STDOUT_FILENO);
   }
@@ -140,6 +141,13 @@ ProcessResult run_process(const Command& command, const ProcessOptions& options)
   }
   if (captures) close(ends[0]);
   return result;
+}
+
+pid_t start_process(const Command& command, int input, int output) {
+  pid_t pid = 0;
+  const int failure = spawn(command, {}, output, pid, input);
+  if (failure != 0) throw Error("cannot run " + command.words[0] + ": " + std::strerror(failure));
+  return pid;
 }
 
 void become(const Words& words) { execvp(words.at(0).c_str(), pointers_to(words).data()); }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <functional>
 #include <map>
 #include <optional>
@@ -42,6 +44,9 @@ struct ProcessResult {
 
 // Runs a program, found on PATH, to its end. It does not wait for daemons that keep the output open.
 ProcessResult run_process(const Command& command, const ProcessOptions& options = {});
+
+// Starts a program that writes both streams to `output`, and reads `input` unless that is -1. The caller waits for it.
+pid_t start_process(const Command& command, int input, int output);
 
 // Replaces this process, and returns only if the program cannot be started.
 void become(const Words& words);

@@ -8,7 +8,8 @@ namespace flakecov {
 // A field that is added to the model is stored once it is listed here. Older records read as its default.
 FLAKECOV_RECORD(Attempt, outcome, seconds, strategy, message, output, infrastructure)
 FLAKECOV_RECORD(FileDiff, file, patch)
-FLAKECOV_RECORD(TestResult, reason, remedy, doubt_code, attempts, rerun, sanitizer_report, notes)
+FLAKECOV_RECORD(TestResult, reason, remedy, doubt_code, attempts, rerun, sanitizer_report, notes, further_passes,
+                further_failures, stress_recipe)
 FLAKECOV_RECORD(Run, base, base_distance, blobs, changes, untested_changes, diffs, newly_skipped, vanished, notes)
 
 namespace {

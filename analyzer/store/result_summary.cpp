@@ -25,7 +25,8 @@ ResultSummary summarize(const TestResult& result) {
                         .holds_cases = result.holds_cases,
                         .ran_change = !result.changes.empty(),
                         .near_change = !result.indirect.empty(),
-                        .failures = static_cast<uint32_t>(own_failures(result).size())};
+                        .passes = result.further_passes,
+                        .failures = static_cast<uint32_t>(own_failures(result).size()) + result.further_failures};
   for (const Attempt& attempt : result.attempts) {
     summary.passes += attempt.outcome == Outcome::passed ? 1 : 0;
     (&attempt == &result.attempts.front() ? summary.seconds : summary.retry_seconds) += attempt.seconds;

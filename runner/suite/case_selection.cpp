@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <fstream>
+#include <mutex>
 
 #include "runner/suite/case_timeline.h"
 
@@ -75,18 +76,32 @@ void select_boost_test(Invocation& invocation, const Selection& selection, const
 struct Selector {
   std::string_view framework;
   void (*select)(Invocation&, const Selection&, const fs::path& list_file);
+  std::string_view shuffling;  // arguments, the last of which takes the seed
   std::string_view listing_argument;
 };
 
 constexpr std::array selectors{
-    Selector{"googletest", select_googletest}, Selector{"catch2-2", select_catch2},
-    Selector{"catch2-3", select_catch2},       Selector{"doctest", select_doctest, "--dt-list-test-cases"},
-    Selector{"boost-test", select_boost_test},
+    Selector{"googletest", select_googletest, "--gtest_shuffle --gtest_random_seed="},
+    Selector{"catch2-2", select_catch2, "--order=rand --rng-seed="},
+    Selector{"catch2-3", select_catch2, "--order=rand --rng-seed="},
+    Selector{"doctest", select_doctest, "--dt-order-by=rand --dt-rand-seed=", "--dt-list-test-cases"},
+    Selector{"boost-test", select_boost_test, "--random="},
 };
 
 const Selector* selector_for(std::string_view framework) {
   const auto* found = std::ranges::find(selectors, framework, &Selector::framework);
   return found != selectors.end() ? found : nullptr;
+}
+
+// A command that sets the order or the seed itself keeps them.
+void shuffle_cases(Words& words, const Selector& selector, unsigned seed) {
+  const Words arguments = split(std::string(selector.shuffling) + std::to_string(seed), ' ');
+  for (const std::string& argument : arguments) {
+    const std::string option = argument.substr(0, argument.find('='));
+    const auto is_given = [&](const std::string& word) { return word.starts_with(option); };
+    if (argument != option && std::ranges::any_of(words, is_given)) return;
+  }
+  words.insert(std::ranges::find(words, "--"), arguments.begin(), arguments.end());
 }
 
 std::string read_framework_tag(const fs::path& program) {
@@ -111,7 +126,9 @@ std::string read_framework_tag(const fs::path& program) {
 
 // Thousands of tests may share one large program.
 std::string framework_of(const fs::path& program) {
-  thread_local std::map<std::pair<fs::path, fs::file_time_type>, std::string> known;
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  static std::map<std::pair<fs::path, fs::file_time_type>, std::string> known;
   std::error_code missing;
   const auto [place, is_new] = known.try_emplace({program, fs::last_write_time(program, missing)});
   if (is_new) place->second = read_framework_tag(program);
@@ -120,13 +137,14 @@ std::string framework_of(const fs::path& program) {
 
 Invocation select_cases(const SuiteTest& test, const Selection& selection, const fs::path& list_file) {
   Invocation whole{test.command};
-  if (test.command.empty() || (selection.cases.empty() && selection.repeats <= 1)) return whole;
+  if (test.command.empty() || (selection.cases.empty() && selection.repeats <= 1 && selection.seed == 0)) return whole;
   const std::string framework = framework_of(test.directory / test.command.front());
   const Selector* selector =
       selector_for(framework.empty() || selection.framework.empty() ? framework : selection.framework);
   if (selector == nullptr) return whole;
   Invocation some = whole;
   selector->select(some, selection, list_file);
+  if (selection.seed != 0) shuffle_cases(some.words, *selector, selection.seed);
   const auto is_too_long = [](const std::string& word) { return word.size() > longest_argument; };
   return std::ranges::any_of(some.words, is_too_long) ? whole : some;
 }

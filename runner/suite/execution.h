@@ -20,6 +20,7 @@ struct SuiteTest {
   std::map<std::string, std::string> properties;
   Words prerequisites;  // names of the fixture set-ups and DEPENDS that run before it
   bool disabled = false;
+  bool is_exclusive = false;  // the runner limits what runs beside it, by a lock or the like
 };
 
 enum class Access {

@@ -37,20 +37,26 @@ void describe_ending(Execution& execution, const flakecov_launch_result& result)
     execution.detail = trim(execution.output);
   } else if (result.ended == 0 || result.stopped != 0) {
     execution.detail = "it was stopped before it finished";
-  } else if (WIFSIGNALED(result.wait_status)) {
+  } else {
+    apply_wait_status(execution, result.wait_status);
+  }
+}
+
+}  // namespace
+
+void apply_wait_status(Execution& execution, int status) {
+  if (WIFSIGNALED(status)) {
     execution.outcome = Outcome::crashed;
-    execution.signal = WTERMSIG(result.wait_status);
+    execution.signal = WTERMSIG(status);
     execution.exit_code = 128 + execution.signal;
     execution.detail = "signal " + std::to_string(execution.signal) + " (" + strsignal(execution.signal) + ")";
   } else {
-    execution.exit_code = WEXITSTATUS(result.wait_status);
+    execution.exit_code = WEXITSTATUS(status);
     execution.failed_by_exit_code = execution.exit_code != 0;
     execution.outcome = execution.failed_by_exit_code ? Outcome::failed : Outcome::passed;
     if (execution.failed_by_exit_code) execution.detail = "exit status " + std::to_string(execution.exit_code);
   }
 }
-
-}  // namespace
 
 // GCC's AddressSanitizer refuses to run unless the first library's name holds "libasan.so". Clang's refuses if a mapped
 // file's name does. So the link has such a name, and the file has not.

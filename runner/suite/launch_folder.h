@@ -29,6 +29,9 @@ class LaunchFolder {
   int paths_given_ = 0;
 };
 
+// Gives the execution the outcome that its process's end has for a test with no special properties.
+void apply_wait_status(Execution& execution, int status);
+
 // Whether the test's program is missing or not executable.
 inline bool could_not_start(const Execution& execution) {
   return execution.outcome == Outcome::not_run && execution.exit_code == 127;

@@ -29,7 +29,8 @@ MesonEntry read_meson_entry(const Json& listed, const fs::path& build_dir) {
                 .directory = workdir.is_string() ? fs::path(workdir.get<std::string>()) : build_dir,
                 .environment = listed.at("env"),
                 .timeout_seconds = timeout.is_number() ? std::max(timeout.get<double>(), 0.0) : 0,
-                .properties = {{"protocol", listed.value("protocol", "exitcode")}}};
+                .properties = {{"protocol", listed.value("protocol", "exitcode")}},
+                .is_exclusive = !listed.value("is_parallel", true)};
   return entry;
 }
 

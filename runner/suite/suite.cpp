@@ -21,24 +21,6 @@ std::unique_ptr<Driver> make_driver(const DriverContext& context) {
   return make_ctest_driver(context);
 }
 
-// The trace cannot tell why a case never finished, but the end of its process can.
-void settle_unfinished_cases(Execution& execution) {
-  for (FrameworkProcess& process : execution.trace.processes) {
-    double seconds_left = execution.seconds;
-    for (CaseRun& test : process.cases) {
-      seconds_left -= test.seconds;
-      if (test.outcome != Outcome::crashed || test.span.end != execution.trace.intervals.size()) continue;
-      if (execution.outcome == Outcome::timed_out || execution.outcome == Outcome::not_run) {
-        test.outcome = execution.outcome;
-      }
-      if (process.is_root) test.seconds = std::max(seconds_left, 0.0);
-      const bool is_explained = process.is_root && !execution.detail.empty();
-      const std::string ending = "its process ended during the case" + (is_explained ? ": " + execution.detail : "");
-      test.message += (test.message.empty() ? "" : "\n") + ending;
-    }
-  }
-}
-
 class TracedSuite final : public Suite {
  public:
   // The user's own command may compile more probes than the build has placed so far.
@@ -59,6 +41,8 @@ class TracedSuite final : public Suite {
     for (const Selection& selection : selections) {
       const size_t position = position_of(selection.test);
       jobs.push_back({position, select_cases(tests_[position], selection, launches_.fresh_path())});
+      Words& words = jobs.back().invocation.words;
+      words.insert(words.begin(), selection.wrapper.begin(), selection.wrapper.end());
     }
     std::vector<Execution> executions = driver_->run(jobs, conditions);
     for (size_t index = 0; index < executions.size(); ++index) {
@@ -78,6 +62,8 @@ class TracedSuite final : public Suite {
     if (all) std::erase_if(all->cases, [&](const std::string& name) { return !seen.insert(name).second; });
     return all;
   }
+
+  Environment environment_of(const SuiteTest& test) override { return driver_->environment_of(test); }
 
   std::string rerun_command(const Selection& selection) override {
     const size_t position = position_of(selection.test);
@@ -149,6 +135,23 @@ class TracedSuite final : public Suite {
 };
 
 }  // namespace
+
+void settle_unfinished_cases(Execution& execution) {
+  for (FrameworkProcess& process : execution.trace.processes) {
+    double seconds_left = execution.seconds;
+    for (CaseRun& test : process.cases) {
+      seconds_left -= test.seconds;
+      if (test.outcome != Outcome::crashed || test.span.end != execution.trace.intervals.size()) continue;
+      if (execution.outcome == Outcome::timed_out || execution.outcome == Outcome::not_run) {
+        test.outcome = execution.outcome;
+      }
+      if (process.is_root) test.seconds = std::max(seconds_left, 0.0);
+      const bool is_explained = process.is_root && !execution.detail.empty();
+      const std::string ending = "its process ended during the case" + (is_explained ? ": " + execution.detail : "");
+      test.message += (test.message.empty() ? "" : "\n") + ending;
+    }
+  }
+}
 
 std::unique_ptr<Suite> open_suite(const Settings& settings, const BuiltProject& project, Progress& progress) {
   return std::make_unique<TracedSuite>(settings, project, progress);

@@ -14,6 +14,8 @@ struct Selection {
   std::string framework;  // needed with `cases`
   Words cases;            // empty: all
   int repeats = 1;        // within one process, where the framework can
+  unsigned seed = 0;      // from 2 to 99,999: shuffles the cases. A subset of them keeps its order
+  Words wrapper;          // a command that the test is started through, such as taskset
 };
 
 struct Conditions {
@@ -37,9 +39,17 @@ class Suite {
   // The cases that the test would run, without running them. Empty if it is not a framework's program.
   virtual std::optional<Selection> list_cases(const SuiteTest& test) = 0;
 
+  // What the runner changes in the environment for this test.
+  virtual Environment environment_of(const SuiteTest& test) {
+    return {test.environment.begin(), test.environment.end()};
+  }
+
   // A shell command that runs the selection without flakecov and shows the framework's own output.
   virtual std::string rerun_command(const Selection& selection) = 0;
 };
+
+// The trace cannot tell why a case never finished, but the end of its process can.
+void settle_unfinished_cases(Execution& execution);
 
 std::unique_ptr<Suite> open_suite(const Settings& settings, const BuiltProject& project, Progress& progress);
 

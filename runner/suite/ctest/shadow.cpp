@@ -71,9 +71,8 @@ std::string locate_program(const std::string& name, const fs::path& directory) {
 void set_property(CTestEntry& entry, const std::string& name, const Json& value) {
   SuiteTest& test = entry.test;
   const auto append_to = [&](Words& words) { words.insert(words.end(), value.begin(), value.end()); };
-  static const std::set<std::string> scheduling{
-      "COST",       "LABELS",         "PROCESSORS",  "PROCESSOR_AFFINITY",    "RESOURCE_LOCK", "RESOURCE_GROUPS",
-      "RUN_SERIAL", "ATTACHED_FILES", "MEASUREMENT", "ATTACHED_FILES_ON_FAIL"};
+  static const std::set<std::string> scheduling{"COST",           "LABELS",      "PROCESSOR_AFFINITY",
+                                                "ATTACHED_FILES", "MEASUREMENT", "ATTACHED_FILES_ON_FAIL"};
   if (name == "WORKING_DIRECTORY") {
     test.directory = value.get<std::string>();
   } else if (name == "TIMEOUT") {
@@ -89,6 +88,8 @@ void set_property(CTestEntry& entry, const std::string& name, const Json& value)
       const size_t equals = assignment.find('=');
       if (equals != std::string::npos) test.environment[assignment.substr(0, equals)] = assignment.substr(equals + 1);
     }
+  } else if (name == "RESOURCE_LOCK" || name == "RESOURCE_GROUPS" || name == "RUN_SERIAL" || name == "PROCESSORS") {
+    test.is_exclusive = true;
   } else if (!scheduling.contains(name)) {
     if (name == "FIXTURES_REQUIRED") append_to(entry.required_fixtures);
     test.properties[name] = value.dump();
