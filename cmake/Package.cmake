@@ -13,7 +13,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 get_directory_property(llvm_major DIRECTORY instrument/pass DEFINITION llvm_major)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "git, libclang-common-${llvm_major}-dev")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "g++ | c++-compiler")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, meson, ninja-build")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, meson, ninja-build, locales")
 
 install(FILES README.md CHANGELOG.md DESTINATION share/doc/flakecov)
 install(FILES LICENSE DESTINATION share/doc/flakecov RENAME copyright)

@@ -45,7 +45,7 @@ class Investigation {
     most_runs_ = static_cast<int>(std::clamp(failures_expected / measured.tallies[worst_].rate(), 24.0, 5000.0));
   }
 
-  Diagnosis conclude() {
+  FoundCause conclude() {
     alone_ = run({}, by_itself_, most_runs_);
     const bool found = alone_.always_fails() ? blame_variation() || blame_missing_case() || blame_always()
                                              : blame_variation() || blame_earlier_case() || blame_load() ||
@@ -246,7 +246,7 @@ class Investigation {
   size_t worst_ = 0;  // the condition with the highest rate
   int most_runs_ = 0;
   Experiment alone_;
-  Diagnosis diagnosis_;
+  FoundCause diagnosis_;
 };
 
 }  // namespace
@@ -259,8 +259,8 @@ Launch launch_alone(const Subject& subject, const Target& target) {
   return launch;
 }
 
-Diagnosis diagnose(Repeater& repeater, const Subject& subject, const std::vector<Condition>& conditions,
-                   const Measured& measured, Moment end) {
+FoundCause diagnose(Repeater& repeater, const Subject& subject, const std::vector<Condition>& conditions,
+                    const Measured& measured, Moment end) {
   return Investigation(repeater, subject, conditions, measured, end).conclude();
 }
 

@@ -13,7 +13,7 @@ struct Trigger {
   double rate = 0;
 };
 
-struct Diagnosis {
+struct FoundCause {
   std::string cause;  // empty if none was found
   std::string evidence;
   std::string polluter;
@@ -24,7 +24,7 @@ struct Diagnosis {
 // The target, with nothing before it.
 Launch launch_alone(const Subject& subject, const Target& target);
 
-Diagnosis diagnose(Repeater& repeater, const Subject& subject, const std::vector<Condition>& conditions,
-                   const Measured& measured, Moment end);
+FoundCause diagnose(Repeater& repeater, const Subject& subject, const std::vector<Condition>& conditions,
+                    const Measured& measured, Moment end);
 
 }  // namespace flakecov

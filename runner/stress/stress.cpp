@@ -112,7 +112,7 @@ class StressRun {
     auto failing = std::ranges::count_if(all, [](const Measured& measured) { return measured.total.failures > 0; });
     for (const Measured& measured : all) {
       StressResult& result = report_.tests.emplace_back(result_of(subject, conditions, measured));
-      Diagnosis diagnosis{.trigger = {.launch = launch_alone(subject, measured.target)}};
+      FoundCause diagnosis{.trigger = {.launch = launch_alone(subject, measured.target)}};
       if (measured.total.failures > 0) {
         progress_.status("Looking for the cause: " + measured.target.id.name);
         diagnosis =

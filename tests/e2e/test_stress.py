@@ -236,7 +236,8 @@ def test_changed_picks_new_and_edited_tests(project):
     assert (unchanged.status, unchanged.tests) == (0, {}), unchanged.output
 
     project.edit("lib.cpp", "value + value", "value * 2")
-    project.edit("cases.cpp", "CHECK(true);\n}", 'CHECK(1 < 2);\n}\nTEST_CASE("new") { CHECK(!is_set); }')
+    project.edit("cases.cpp", "CHECK(true);\n}",
+                 'CHECK(1 < 2);\n}\nTEST_CASE("new") { CHECK(!is_set); }')
     changed = project.flakecov("stress", "--changed", "--runs", "80")
     assert set(changed.tests) == {"edited", "new"}, changed.output
     assert (changed.status, changed.tests["new"]["cause"], changed.tests["new"]["polluter"]) == (1, "order", "sets")
