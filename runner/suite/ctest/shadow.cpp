@@ -46,8 +46,12 @@ fs::path write_shadow(const DriverContext& context, const std::string& definitio
   write_file(shadow / "CTestTestfile.cmake", definitions + "function(add_test)" + std::string(counting) +
                                                  std::string(body) + "endfunction()\nsubdirs(" +
                                                  cmake_quoted(build_dir) + ")\n");
-  for (const char* name : {"CTestCustom.cmake", "CTestCustom.ctest", "DartConfiguration.tcl"}) {
+  for (const char* name : {"CTestCustom.cmake", "CTestCustom.ctest"}) {
     if (const auto contents = try_read_file(build_dir / name)) write_file(shadow / name, *contents);
+  }
+  // CTest moves to the last BuildDirectory that this file names.
+  if (const auto contents = try_read_file(build_dir / "DartConfiguration.tcl")) {
+    write_file(shadow / "DartConfiguration.tcl", *contents + "\nBuildDirectory: " + shadow.string() + "\n");
   }
   return shadow;
 }
