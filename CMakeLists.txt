@@ -16,6 +16,12 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${FLA
 # GCC 12 sees overlaps in std::string's operator+ that are not there (its bug 105651).
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
 
+option(FLAKECOV_FUZZ "Build with ASan and UBSan, and link the fuzz targets; needs Clang" OFF)
+if(FLAKECOV_FUZZ)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=address,undefined,fuzzer-no-link;-fno-sanitize-recover=all>")
+  add_link_options($<$<LINK_LANGUAGE:CXX>:-fsanitize=address,undefined>)
+endif()
+
 include(cmake/Targets.cmake)
 find_package(PkgConfig REQUIRED)
 find_package(fmt REQUIRED)

@@ -53,7 +53,15 @@ enum flakecov_record_kind {
   FLAKECOV_RECORD_MARK,     // a flakecov_mark_head, a text and a path; `detail` is a flakecov_event; `value` is the run
 };
 
-enum flakecov_access { FLAKECOV_READ, FLAKECOV_LOOK, FLAKECOV_LIST, FLAKECOV_WRITE, FLAKECOV_RUN, FLAKECOV_REPLACE };
+enum flakecov_access {
+  FLAKECOV_READ,
+  FLAKECOV_LOOK,
+  FLAKECOV_LIST,
+  FLAKECOV_WRITE,
+  FLAKECOV_RUN,
+  FLAKECOV_REPLACE,
+  FLAKECOV_SURVEY
+};
 
 // The contents follow. Texts end in a zero byte.
 struct flakecov_record {

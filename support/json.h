@@ -10,18 +10,17 @@ namespace flakecov {
 using Json = nlohmann::json;
 
 // Our own records are CBOR, which, unlike JSON text, carries paths and output that are not UTF-8.
-template <class Record>
-std::string encode(const Record& record) {
-  std::string bytes;
-  Json::to_cbor(Json(record), bytes);
-  return bytes;
-}
+std::string encode(const Json& record);
+
+// Discarded if the bytes are not CBOR, or nest deeper than any record does.
+Json decode_cbor(std::string_view bytes);
 
 // Empty if the bytes are not such a record.
 template <class Record>
 std::optional<Record> decode(std::string_view bytes) {
   try {
-    return Json::from_cbor(bytes).get<Record>();
+    const Json json = decode_cbor(bytes);
+    return json.is_discarded() ? std::nullopt : std::optional<Record>(json.get<Record>());
   } catch (const Json::exception&) {
     return std::nullopt;
   }

@@ -72,19 +72,19 @@ Place BaseFiles::head_place(const Place& base) const {
   return head;
 }
 
-std::string BaseFiles::edited_text(const std::string& head_file) const {
+std::vector<std::pair<int, std::string>> BaseFiles::edited_lines(const std::string& head_file) const {
   if (hunks(head_file).empty()) return {};
-  std::string edited;
-  const auto add = [&](const std::string& text, int Hunk::* start, int Hunk::* count) {
-    const auto lines = lines_of(text);
-    for (const Hunk& hunk : hunks(head_file)) {
-      for (size_t line = hunk.*start; line < size_t(hunk.*start) + hunk.*count && line <= lines.size(); ++line) {
-        edited.append(lines[line - 1]) += '\n';
-      }
-    }
-  };
-  add(base_text(head_file).value_or(""), &Hunk::base_start, &Hunk::base_count);
-  add(try_read_file(head_file).value_or(""), &Hunk::head_start, &Hunk::head_count);
+  std::vector<std::pair<int, std::string>> edited;
+  const std::string head = try_read_file(head_file).value_or("");
+  const std::string base = base_text(head_file).value_or("");
+  const auto head_lines = lines_of(head);
+  const auto base_lines = lines_of(base);
+  for (const Hunk& hunk : hunks(head_file)) {
+    for (int i = 0; i < hunk.head_count; ++i)
+      edited.emplace_back(hunk.head_start + i, head_lines.at(hunk.head_start + i - 1));
+    for (int i = 0; i < hunk.base_count; ++i)
+      edited.emplace_back(hunk.head_start, base_lines.at(hunk.base_start + i - 1));
+  }
   return edited;
 }
 

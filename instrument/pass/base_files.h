@@ -27,8 +27,8 @@ class BaseFiles {
   // Where a line of the base is now. For one that was edited or removed, that is where its hunk starts.
   Place head_place(const Place& base) const;
   const Hunk* hunk_at_base(const Place& base) const;
-  // The text of the lines that were removed or added.
-  std::string edited_text(const std::string& head_file) const;
+  // The lines that were added or removed, each with its place in the head.
+  std::vector<std::pair<int, std::string>> edited_lines(const std::string& head_file) const;
 
  private:
   std::optional<std::string> base_text(const std::string& head_file) const;

@@ -60,6 +60,8 @@ void assess_files(const BuildFacts& facts, BuiltProject& project) {
     const auto old = facts.base->made_files.find(path);
     if (session.changed.contains(path) || (old != facts.base->made_files.end() && old->second == hash)) continue;
     const bool is_new = old == facts.base->made_files.end();
+    const auto later = facts.base->later_files.find(path);
+    if (later != facts.base->later_files.end() && later->second == hash) continue;
     add(path, is_new ? FileStatus::added : FileStatus::modified,
         is_new ? "is not tracked, and the base had no such file" : "is not tracked, and differs from the base's",
         compiled.contains(path));

@@ -37,11 +37,13 @@ void Leftovers::add(const Words& written, const Session& session) {
   save_record(record_, stamps_);
 }
 
-PathHashes hash_made_files(const std::set<std::string>& files, const BuildRecords& records, const Leftovers& leftovers,
+PathHashes hash_made_files(const std::set<std::string>& files, const BuildRecords& records, const Leftovers* leftovers,
                            FileHashes& hashes) {
   PathHashes made;
   for (const std::string& file : files) {
-    if (records.is_output(file) || file.ends_with(".a") || file.ends_with(".d") || leftovers.contains(file)) continue;
+    if (records.is_output(file) || file.ends_with(".a") || file.ends_with(".d") ||
+        (leftovers != nullptr && leftovers->contains(file)))
+      continue;
     if (!fs::is_symlink(file)) {
       made[file] = hashes.portable(file);
     } else if (!records.is_output(real_path(file))) {

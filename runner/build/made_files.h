@@ -23,7 +23,7 @@ class Leftovers {
 };
 
 // The hashes of those files that a test could read and that the comparison of units and links does not cover.
-PathHashes hash_made_files(const std::set<std::string>& files, const BuildRecords& records, const Leftovers& leftovers,
+PathHashes hash_made_files(const std::set<std::string>& files, const BuildRecords& records, const Leftovers* leftovers,
                            FileHashes& hashes);
 
 }  // namespace flakecov

@@ -22,8 +22,9 @@ struct Manifest {
   std::vector<ManifestLink> links;
   PathHashes system_files;  // headers and compilers
   PathHashes made_files;    // what the build made besides objects and programs, and what git ignores
+  PathHashes later_files;   // what a test command that builds made besides, and the next run may find there
 };
-FLAKECOV_RECORD(Manifest, units, links, system_files, made_files)
+FLAKECOV_RECORD(Manifest, units, links, system_files, made_files, later_files)
 
 // The manifest and the contents that it names, by their keys in the store.
 struct ManifestBlobs {

@@ -223,12 +223,13 @@ struct Workspace::State {
 
   void take_stock(const BuildRecords& records) {
     archives = untracked_files();
-    made_files = hash_made_files(archives, records, leftovers, hashes);
+    made_files = hash_made_files(archives, records, &leftovers, hashes);
     std::erase_if(archives, [](const std::string& file) { return !file.ends_with(".a"); });
   }
 
-  void assess(const BuildRecords& records) {
-    const Manifest head = manifest_of(records, made_files, hashes);
+  void assess(const BuildRecords& records, PathHashes later_files = {}) {
+    Manifest head = manifest_of(records, made_files, hashes);
+    head.later_files = std::move(later_files);
     const BuildFacts facts{session, state, records, head, base(), archives, hashes};
     project.uncertain_inputs.clear();
     assess_files(facts, project);
@@ -317,7 +318,10 @@ BuiltProject Workspace::after_tests(const std::vector<std::string>& written) {
   const bool built_more = s.tests_may_build() && s.records_stamp != s.stamp_of_records();
   if (wrote_in_tree || built_more) s.tree.changes_since(s.project.commit);
   if (built_more) {
-    s.assess(BuildRecords(s.session, s.state, s.hashes));
+    const BuildRecords records(s.session, s.state, s.hashes);
+    PathHashes later_files = hash_made_files(s.untracked_files(), records, nullptr, s.hashes);
+    std::erase_if(later_files, [&](const auto& file) { return s.made_files.contains(file.first); });
+    s.assess(records, std::move(later_files));
   }
   return s.project;
 }

@@ -36,6 +36,7 @@ InputMap::InputMap(const BuiltProject& project, fs::path root, IsTracked is_trac
       (input.status == FileStatus::added ? folder.holds_added : folder.holds_deleted) = true;
       if (entry == input.path) {
         folder.entries.add(id);
+        if (input.status == FileStatus::deleted && !input.compiled) folder.lost.add(id);
       } else {
         folder.subfolders.insert(entry);
       }
@@ -91,7 +92,10 @@ Reach InputMap::reach_of(Access access, const ResolvedPath& path) {
   reach.add(folder_change(path.real));
   // A file can be made only in a folder that is there.
   if (access == Access::write || access == Access::replace) reach.add(folder_change(parent_of(path.real)));
-  if (const auto folder = folders_.find(path.real); access == Access::list && folder != folders_.end()) {
+  const auto folder = folders_.find(path.real);
+  // A file that $(wildcard) newly finds matters once something reads it. One that it no longer finds leaves no mark.
+  if (access == Access::survey && folder != folders_.end()) reach.add(folder->second.lost);
+  if (access == Access::list && folder != folders_.end()) {
     reach.add(folder->second.entries);
     for (const std::string& subfolder : folder->second.subfolders) reach.add(folder_change(subfolder));
   }

@@ -35,6 +35,7 @@ class InputMap {
   struct Folder {
     Reach below;
     Reach entries;  // those directly in it
+    Reach lost;     // those of them that were deleted, and were not compiled
     std::set<std::string> subfolders;
     bool holds_added = false;
     bool holds_deleted = false;

@@ -51,7 +51,9 @@ TestResult result_of(const TestRecord& record, const Ledger& ledger, const BaseV
     result.indirect = std::move(evidence.indirect);
   } else if (result.outcome == Outcome::passed) {
     evidence.attempts = {Outcome::failed};
-    result.if_failed = judge(evidence).verdict;
+    Judgement supposed = judge(evidence);
+    result.if_failed = supposed.verdict;
+    result.doubt_code = std::move(supposed.doubt_code);
   }
   result.changes = std::move(evidence.direct);
   // A message never overrules coverage, in the metrics either.

@@ -99,6 +99,7 @@ void Scanner::scan_files(const Execution& execution, Scan& scan) {
       reach.add(path.on_the_way);
       if (path.real.empty() || (replaced.contains(path.real) && access != Access::list)) continue;
       reach.add(inputs_.reach_of(access, path));
+      if (access == Access::survey) continue;
       if (access == Access::replace) replaced.insert(path.real);
       if (access == Access::write || access == Access::replace) {
         scan.writes.insert(path.real);

@@ -30,6 +30,7 @@ enum class Access {
   write,    // also creating, renaming and removing
   run,      // exec and dlopen, whether or not it worked; dlopen may give a bare name
   replace,  // a write that discards the old contents (O_TRUNC, O_EXCL, the target of a rename)
+  survey,   // a folder's entries, by make, which lists every folder that its rules name
 };
 
 struct FileAccess {

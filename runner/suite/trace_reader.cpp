@@ -122,8 +122,8 @@ class TraceParser {
   }
 
   bool add_access(uint8_t code, std::string path) {
-    static constexpr std::array kinds{Access::read,  Access::look, Access::list,
-                                      Access::write, Access::run,  Access::replace};
+    static constexpr std::array kinds{Access::read, Access::look,    Access::list,  Access::write,
+                                      Access::run,  Access::replace, Access::survey};
     if (code >= kinds.size()) return false;
     FileAccess access{kinds.at(code), std::move(path)};
     if (accesses_in_interval_.insert(access).second) trace_.intervals.back().files.push_back(std::move(access));

@@ -70,6 +70,7 @@ struct flakecov_record* note_path(struct flakecov_record like, int base, const c
 
 void note_access(enum flakecov_access access, int base, const char* path) {
   if (access == FLAKECOV_LOOK && (path == NULL || path[0] == '\0' || is_build_tool())) return;
+  if (access == FLAKECOV_LIST && is_build_tool()) access = FLAKECOV_SURVEY;
   note_path((struct flakecov_record){.kind = FLAKECOV_RECORD_ACCESS, .detail = (uint8_t)access}, base, path);
 }
 

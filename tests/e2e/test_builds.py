@@ -32,9 +32,16 @@ def test_a_failed_build_and_a_project_with_no_tests(project):
     library.create(project, **{"other.c": "int other(void) { return oops; }\n"})
     result = project.flakecov("run")
     assert result.status == 3 and "oops" in result.output
-    project.write({"CMakeLists.txt": "cmake_minimum_required(VERSION 3.20)\nproject(shop C)\n"})
+    project.write({"CMakeLists.txt": "cmake_minimum_required(VERSION 3.20)\nproject(shop C)\nenable_testing()\n"})
     result = project.flakecov("run")
     assert result.status == 2 and "no tests" in result.output.lower()
+
+
+def test_an_unedited_line_names_the_edit_behind_it(project):
+    library.create(project)
+    library.record(project)
+    library.break_price(project)
+    assert "see `RATE` at price.h:1" in project.flakecov("run").tests["price"]["reason"]
 
 
 def test_a_reverted_edit_leaves_no_probe_behind(project):
@@ -106,6 +113,7 @@ def test_libtool(project):
     words = ["--build", "test -f Makefile || ./configure; make", "--", "make", "check"]
     library.record(project, *words)
     library.break_price(project)
+    project.write({"NEWS": "An added document is in the folder that make lists.\n"})
     project.sh("make", "check")
     library.assert_told_apart(project.flakecov("run", *words))
 

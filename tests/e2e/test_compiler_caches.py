@@ -9,6 +9,7 @@ import time
 
 import pytest
 
+import library
 import shop
 
 
@@ -92,3 +93,28 @@ def test_unaffected_units_use_the_tool_and_probes_never_come_from_it(project, se
     result = fresh_run("--base", base)
     assert (result.verdict("price"), result.verdict("flake")) == ("suspect", "flaky")
     assert spared() > before
+
+
+@pytest.mark.parametrize("cmake, cc", [("set_property(GLOBAL PROPERTY RULE_LAUNCH_COMPILE ccache)", "gcc"),
+                                       ("set_target_properties(shop PROPERTIES C_COMPILER_LAUNCHER ccache)", "gcc"),
+                                       ("", "/usr/lib/ccache/gcc")])
+def test_a_cache_that_the_project_sets_or_that_bears_the_compilers_name(project, serve, cmake, cc):
+    spared = ccache(project, serve)
+    library.create(project, cmake)
+    library.record(project, CC=cc)
+    library.break_price(project)
+    project.sh(cc, "-c", "price.c", "-o", "../warm.o")
+    shutil.rmtree(project.root / ".flakecov/build")
+    before = spared()
+    library.assert_told_apart(project.flakecov("run", CC=cc))
+    assert spared() >= before + 2
+
+
+def test_a_cache_in_front_of_the_wrapper_never_answers_for_it(project, serve):
+    ccache(project, serve)
+    base = library.create(project, **{".gitignore": "*.o\nshop\n"})
+    build = "for f in main price; do /usr/bin/ccache gcc -c $f.c; done; gcc main.o price.o -o shop"
+    words = ["--trust-base", "--build", build, "--", "./shop", "price"]
+    library.break_price(project)
+    project.flakecov("run", "--base", project.commit(), *words)
+    assert project.flakecov("run", "--base", base, *words).verdict("./shop price") == "suspect"

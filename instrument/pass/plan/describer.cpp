@@ -52,6 +52,22 @@ Change Describer::symbol(const llvm::GlobalValue& symbol, const std::string& wha
   return at(place_of(symbol), kind, readable_name(symbol) + " " + what, weak);
 }
 
+// A guess for people, by the names on the line.
+std::string Describer::edit_behind(const Place& place) {
+  if (!edited_names_) edited_names_ = edited_names(head_, view_);
+  const auto [text, is_new] = texts_.try_emplace(place.file);
+  if (is_new) text->second = try_read_file(place.file).value_or("");
+  const auto lines = lines_of(text->second);
+  if (place.line < 1 || place.line > std::ssize(lines)) return {};
+  for (const std::string& name : identifiers_in(lines[place.line - 1])) {
+    if (const auto edited = edited_names_->find(name); edited != edited_names_->end()) {
+      return "; see `" + name + "` at " + session_.display_path(edited->second.file) + ":" +
+             std::to_string(edited->second.line);
+    }
+  }
+  return {};
+}
+
 Change Describer::difference(const SymbolPair& pair, const Difference& difference) {
   const Point& point = difference.point;
   const Place is = place_of(pair, point);
@@ -72,7 +88,7 @@ Change Describer::difference(const SymbolPair& pair, const Difference& differenc
     }
   }
   if (!session_.is_ours(is.file)) return symbol(*pair.head, "has changed");
-  return at(is, "statement", "not edited, but " + what_differs(point));
+  return at(is, "statement", "not edited, but " + what_differs(point) + edit_behind(is));
 }
 
 Change Describer::reached_from(Change change, const Reference& reference) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "instrument/pass/compare/pairing.h"
+#include "instrument/pass/plan/edited_names.h"
 
 namespace flakecov {
 
@@ -23,12 +24,15 @@ class Describer {
 
  private:
   Place place_of(const SymbolPair& pair, const Point& point);
+  std::string edit_behind(const Place& place);
 
   const Side& base_;
   const Side& head_;
   const BaseFiles& view_;
   const Session& session_;
   MovedText& places_;
+  std::optional<EditedNames> edited_names_;
+  std::map<std::string, std::string> texts_;
 };
 
 }  // namespace flakecov

@@ -1,6 +1,6 @@
 #include "instrument/pass/plan/disputed_branches.h"
 
-#include <llvm/ADT/StringExtras.h>
+#include "instrument/pass/plan/edited_names.h"
 
 namespace flakecov {
 namespace {
@@ -54,38 +54,16 @@ std::vector<Branch> find_in_side(const SideAsPreprocessed& side, const BaseFiles
   return branches;
 }
 
-std::set<std::string> identifiers_in(llvm::StringRef text) {
-  const auto in_name = [](char c) { return llvm::isAlnum(c) || c == '_'; };
-  std::set<std::string> names;
-  while (!(text = text.drop_until(in_name)).empty()) {
-    const llvm::StringRef name = text.take_while(in_name);
-    if (!llvm::isDigit(name.front())) names.insert(name.str());
-    text = text.drop_front(name.size());
-  }
-  return names;
-}
-
-// A macro's body is not expanded, so it may use one of the macros that were edited.
-std::set<std::string> names_that_may_have_changed(const Side& head, const BaseFiles& view) {
-  std::set<std::string> names = head.declared_names;
-  for (const auto& [file, lines] : head.live_lines) {
-    const std::string edited = view.edited_text(file);
-    for (llvm::StringRef line : lines_of(edited)) {
-      line = line.ltrim("# \t");
-      if (line.consume_front("define"))
-        names.merge(identifiers_in(line.ltrim().take_until(llvm::isSpace).split('(').first));
-    }
-  }
-  return names;
-}
-
 }  // namespace
 
 std::vector<DisputedBranch> disputed_branches(const SideAsPreprocessed& base, const SideAsPreprocessed& head,
                                               const BaseFiles& view) {
   std::vector<Branch> old_branches = find_in_side(base, &view);
   const std::vector<Branch> branches = find_in_side(head, nullptr);
-  const auto changeable = branches.empty() ? std::set<std::string>{} : names_that_may_have_changed(head.side, view);
+  // A macro's body is not expanded, so it may use one of the macros that were edited.
+  std::set<std::string> changeable = head.side.declared_names;
+  for (const auto& [name, place] : branches.empty() ? EditedNames{} : edited_names(head.side, view))
+    changeable.insert(name);
   std::vector<DisputedBranch> disputed;
   for (const Branch& branch : branches) {
     const auto old = llvm::find_if(old_branches, [&](const Branch& other) {
