@@ -72,9 +72,9 @@ Place BaseFiles::head_place(const Place& base) const {
   return head;
 }
 
-std::vector<std::pair<int, std::string>> BaseFiles::edited_lines(const std::string& head_file) const {
-  if (hunks(head_file).empty()) return {};
-  std::vector<std::pair<int, std::string>> edited;
+const std::vector<std::pair<int, std::string>>& BaseFiles::edited_lines(const std::string& head_file) const {
+  auto& edited = edited_lines_[head_file];
+  if (!edited.empty() || hunks(head_file).empty()) return edited;
   const std::string head = try_read_file(head_file).value_or("");
   const std::string base = base_text(head_file).value_or("");
   const auto head_lines = lines_of(head);

@@ -28,7 +28,7 @@ class BaseFiles {
   Place head_place(const Place& base) const;
   const Hunk* hunk_at_base(const Place& base) const;
   // The lines that were added or removed, each with its place in the head.
-  std::vector<std::pair<int, std::string>> edited_lines(const std::string& head_file) const;
+  const std::vector<std::pair<int, std::string>>& edited_lines(const std::string& head_file) const;
 
  private:
   std::optional<std::string> base_text(const std::string& head_file) const;
@@ -36,6 +36,7 @@ class BaseFiles {
   std::map<std::string, fs::path> files_;
   std::map<std::string, std::string> renames_;
   mutable std::map<std::string, std::vector<Hunk>> hunks_;
+  mutable std::map<std::string, std::vector<std::pair<int, std::string>>> edited_lines_;
 };
 
 // Every line, empty ones too, so that index + 1 is the line's number.

@@ -186,7 +186,11 @@ struct Workspace::State {
 
   std::set<std::string> untracked_files() const {
     std::set<std::string> files = files_in_build_folder(settings.build_dir, state, *system);
-    files.merge(tree.untracked_files());
+    for (const std::string& file : tree.untracked_files()) {
+      const Words parts = split(session.display_path(file), '/');
+      if (std::ranges::none_of(parts, [&](const auto& part) { return system->is_bookkeeping(part); }))
+        files.insert(file);
+    }
     return files;
   }
 

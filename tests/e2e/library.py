@@ -28,7 +28,7 @@ SOURCES = {
 CMAKE = """
 cmake_minimum_required(VERSION 3.20)
 project(shop C)
-enable_testing()
+include(CTest)
 add_executable(shop main.c price.c other.c)
 add_test(price shop price)
 add_test(flake shop flake)

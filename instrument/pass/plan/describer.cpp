@@ -52,6 +52,19 @@ Change Describer::symbol(const llvm::GlobalValue& symbol, const std::string& wha
   return at(place_of(symbol), kind, readable_name(symbol) + " " + what, weak);
 }
 
+// A label makes no instruction of its own.
+std::optional<Place> Describer::edited_label(const llvm::GlobalValue& function) const {
+  const Definition* definition = head_.definition_of(&function);
+  if (definition == nullptr) return std::nullopt;
+  for (const auto& [line, text] : view_.edited_lines(definition->place.file)) {
+    const std::set<std::string> words = identifiers_in(text);
+    const bool is_label = words.contains("case") || words.contains("default") || words.contains("catch");
+    if (is_label && definition->place.line <= line && line <= definition->last_line)
+      return Place{definition->place.file, line};
+  }
+  return std::nullopt;
+}
+
 // A guess for people, by the names on the line.
 std::string Describer::edit_behind(const Place& place) {
   if (!edited_names_) edited_names_ = edited_names(head_, view_);
@@ -88,7 +101,11 @@ Change Describer::difference(const SymbolPair& pair, const Difference& differenc
     }
   }
   if (!session_.is_ours(is.file)) return symbol(*pair.head, "has changed");
-  return at(is, "statement", "not edited, but " + what_differs(point) + edit_behind(is));
+  const std::string behind = edit_behind(is);
+  if (const auto label = behind.empty() ? edited_label(*pair.head) : std::nullopt) {
+    return at(*label, "statement", "edited, which changes how line " + std::to_string(is.line) + " is reached");
+  }
+  return at(is, "statement", "not edited, but " + what_differs(point) + behind);
 }
 
 Change Describer::reached_from(Change change, const Reference& reference) {

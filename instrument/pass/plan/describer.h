@@ -24,6 +24,7 @@ class Describer {
 
  private:
   Place place_of(const SymbolPair& pair, const Point& point);
+  std::optional<Place> edited_label(const llvm::GlobalValue& function) const;
   std::string edit_behind(const Place& place);
 
   const Side& base_;
