@@ -47,7 +47,7 @@ class Pass {
     const std::string source = session_.display_path(unit().source);
     if (!head_->error.empty() || !head_text.get()) {
       return {{.doubts = {{"unparsed-unit", "Clang cannot read " + source + ": " + head_->error,
-                           "keep code that only GCC accepts behind `#ifndef __clang__`, or in a file of its own"}}}};
+                           "Move the code that only GCC accepts into a file of its own."}}}};
     }
 
     Comparison comparison{*base_, *head_, view_, session_, state_};
@@ -55,7 +55,7 @@ class Pass {
     std::set<Doubt> doubts;
     if (!base_->error.empty() || !base_text.get()) {
       doubts.insert({"unparsed-base", "the base of " + source + " cannot be compiled for comparison: " + base_->error,
-                     "record a run at a newer commit, which then serves as the base"});
+                     "Record a run at a newer commit, which then serves as the base."});
       base_ = std::make_unique<Side>();
     } else if (request_.head && needs_second_opinion()) {
       comparison.disputed = disputed_branches({*base_, lines_kept(*base_text.get(), session_)},

@@ -39,7 +39,7 @@ PassResult run_pass(const PassRequest& request) {
   failed.findings.doubts.insert({"pass-failed",
                                  "the comparison of " + source + " with its base failed: " +
                                      (lines.empty() ? "exit status " + std::to_string(done.exit_code) : lines.front()),
-                                 "run `flakecov doctor`; if it finds nothing, this is a fault in flakecov"});
+                                 "Run `flakecov doctor`; if it finds nothing, this is a fault in flakecov."});
   return failed;
 }
 

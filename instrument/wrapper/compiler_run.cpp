@@ -159,7 +159,7 @@ std::optional<int> CompilerRun::compile_probed(const PassResult& probing, Additi
   doubt_ = {"probes-rejected",
             session_.display_path(records_.front().unit.source) +
                 " does not compile with probes: " + first_error(result.output),
-            "name the real compiler, not a script that hides a cache; otherwise this is a fault in flakecov"};
+            "Name the real compiler, not a script that hides a cache; otherwise this is a fault in flakecov."};
   return std::nullopt;
 }
 

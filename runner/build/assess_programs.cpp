@@ -58,7 +58,7 @@ class UnitAssessor {
     const SymbolChange* overlooked = overlooked_symbol(built, symbols_, facts_.records);
     if (!fits_change(built, facts_.session) || (overlooked != nullptr && built.unit.kind == UnitKind::source)) {
       module.doubts.push_back({"stale-object", source + " was not built with all the probes that this change needs",
-                               "build the test programs in the --build command, not in the test command"});
+                               "Build the test programs in the --build command, not in the test command."});
     } else if (overlooked != nullptr) {
       module.changes.push_back(overlooked->change);
     }
@@ -67,7 +67,7 @@ class UnitAssessor {
     }
     if (built.unit.kind == UnitKind::modular && a_module_changed_) {
       module.doubts.push_back({"modules", "code that is built with C++20 modules has changed, and takes no probes",
-                               "rerun the test to see whether the failure repeats"});
+                               "Rerun the test to see whether the failure repeats."});
     }
     for (const std::string& file : embedded_.embedded_in(built.unit)) {
       module.changes.push_back({facts_.session.display_path(file), 0, "file", "embedded by " + source});
@@ -124,7 +124,7 @@ void assess_programs(const BuildFacts& facts, BuiltProject& project) {
       module->doubts.push_back(
           {"unobserved-link",
            name + (link.observed ? " is older than its objects" : " does not link with flakecov's runtime"),
-           "the runtime needs the C library, and a linker that takes --trace"});
+           "The runtime needs the C library, and a linker that takes --trace."});
     }
     for (const BuiltUnit* built : facts.session.base.empty() ? std::vector<BuiltUnit*>{} : link.units) {
       const Module& part = units.assess(*built);

@@ -8,7 +8,7 @@ namespace {
 
 Doubt lacking_manifest(const std::string& what) {
   return {"no-manifest", what + ", and the store does not say how the base was built",
-          "record a run at the base, and keep the store"};
+          "Record a run at the base, and keep the store."};
 }
 
 bool is_document(const fs::path& path) {
@@ -18,6 +18,7 @@ bool is_document(const fs::path& path) {
 
 std::optional<std::string> effect_on_build(const ChangedInput& input, const BuildFacts& facts,
                                            const BuildActivity& activity) {
+  if (input.derived) return std::nullopt;
   if (activity.read.contains(input.path)) return "the build reads " + input.change.file + ", which has changed";
   const std::string_view language = language_of(input.path, false);
   const bool was_renamed = std::ranges::any_of(

@@ -62,6 +62,8 @@ struct BuiltProject {
 
   // For a test command of the user's, which may compile too. Not saved.
   Environment test_environment;
+  // The files that such a command made just as it did at the base. They carry no change to their readers. Not saved.
+  std::set<std::string> reproduced_files;
 };
 FLAKECOV_RECORD(BuiltProject, system, build_dir, commit, branch, dirty, configuration, options, base, base_distance,
                 trust_base, seconds, slot_count, probes, modules, inputs, uncertain_inputs, doubts, diffs, notes,

@@ -71,7 +71,7 @@ void LinkChanges::compare_others(const ManifestLink& old, const BuiltLink& link,
     } else if (is_object && !session_.changed.contains(path)) {
       module.doubts.push_back({"unseen-object",
                                session_.display_path(path) + " " + what + ", and was not compiled through flakecov-cc",
-                               "if it is C or C++, let the build find its compiler on PATH or in CC and CXX"});
+                               "If it is C or C++, let the build find its compiler on PATH or in CC and CXX."});
     } else {
       module.changes.push_back({session_.display_path(path), 0, "link", what});
     }

@@ -324,6 +324,9 @@ BuiltProject Workspace::after_tests(const std::vector<std::string>& written) {
   if (built_more) {
     const BuildRecords records(s.session, s.state, s.hashes);
     PathHashes later_files = hash_made_files(s.untracked_files(), records, nullptr, s.hashes);
+    for (const auto& [path, hash] : s.base() != nullptr ? s.base()->later_files : PathHashes{}) {
+      if (later_files.contains(path) && later_files.at(path) == hash) s.project.reproduced_files.insert(path);
+    }
     std::erase_if(later_files, [&](const auto& file) { return s.made_files.contains(file.first); });
     s.assess(records, std::move(later_files));
   }

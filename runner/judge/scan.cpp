@@ -103,7 +103,8 @@ void Scanner::scan_files(const Execution& execution, Scan& scan) {
       if (access == Access::replace) replaced.insert(path.real);
       if (access == Access::write || access == Access::replace) {
         scan.writes.insert(path.real);
-      } else if (modules_.at(path.real) == nullptr && seen.emplace(path.real, access == Access::list).second) {
+      } else if (modules_.at(path.real) == nullptr && !project_.reproduced_files.contains(path.real) &&
+                 seen.emplace(path.real, access == Access::list).second) {
         // A test command may link our programs, but what they carry is known.
         scan.reads.push_back({path.real, access == Access::list, i});
       }

@@ -187,7 +187,8 @@ class TestATrustedBaseWithNoStore:
         return project.flakecov("run", "--base", "HEAD", "--trust-base")
 
     def test_sources_and_documents_are_judged_in_full(self, project):
-        library.create(project)
+        library.create(project, "add_library(copied price.c)\n"
+                                "add_custom_command(TARGET copied POST_BUILD COMMAND cp libcopied.a copy.a)")
         library.break_price(project)
         project.write({"NOTES.txt": "A note.\n"})
         library.assert_told_apart(self.run(project))

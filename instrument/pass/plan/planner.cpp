@@ -172,7 +172,7 @@ class Planner : Comparison {
       findings_.doubts.insert({"disputed-branch",
                                change.file + ":" + std::to_string(change.line) +
                                    " changed in a branch of an #if that Clang and the real compiler do not agree on",
-                               "judge this change by its test results alone, or rerun the test"});
+                               "Rerun the test to see whether the failure repeats."});
     } else if (functions.empty()) {
       findings_.program_changes.insert(change);
     }
