@@ -179,11 +179,13 @@ __attribute__((noinline)) static void note_library(const char* path) {
 
 // These must end in tail calls, since the loader searches the RUNPATH of whoever it returns to.
 WRAPPER(void*, dlopen, (const char* path, int flags)) {
+  find_all_next();
   note_library(path);
   return NEXT(dlopen)(path, flags);
 }
 
 WRAPPER(void*, dlmopen, (long space, const char* path, int flags)) {
+  find_all_next();
   note_library(path);
   return NEXT(dlmopen)(space, path, flags);
 }

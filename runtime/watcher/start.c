@@ -24,6 +24,18 @@ void* find_next(struct next_function* function) {
   return function->address;
 }
 
+// Finding them all at start-up would be most of what the watcher costs a short process. But once a program loads
+// libraries, a late dlsym could wipe a message that dlerror has yet to return, or wait for the loader's lock for ever.
+void find_all_next(void) {
+  static bool done;
+  if (__atomic_exchange_n(&done, true, __ATOMIC_RELAXED)) return;
+  bool found_all = true;
+  for (struct next_function* function = __start_next_functions; function < __stop_next_functions; ++function) {
+    if (find_next(function) == NULL) found_all = false;
+  }
+  if (!found_all) dlerror();
+}
+
 static void join_trace(void) {
   joined = true;
   const char* named = value_in(environ, FLAKECOV_TRACE_VARIABLE "=");
@@ -73,12 +85,6 @@ WRAPPER(const char*, secure_getenv, (const char* name)) {
 }
 
 __attribute__((constructor)) static void start(void) {
-  // Later, dlsym could wipe a message that dlerror has yet to return, or wait for the loader's lock for ever.
-  bool found_all = true;
-  for (struct next_function* function = __start_next_functions; function < __stop_next_functions; ++function) {
-    if (find_next(function) == NULL) found_all = false;
-  }
-  if (!found_all) dlerror();
   if (watched_trace() != NULL) watcher_path();
   hide_injected_variables();
 }

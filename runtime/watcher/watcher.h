@@ -31,6 +31,7 @@ struct next_function {
   void* address;
 };
 void* find_next(struct next_function* function);
+void find_all_next(void);
 
 // Starts the definition of a wrapper. Its C name differs from its symbol, which keeps it clear of the C library's
 // declarations and their redirections.
