@@ -70,10 +70,7 @@ ConditionList vary_locale(const VariationContext& context) {
   return conditions;
 }
 
-ConditionList vary_cpu(const VariationContext&) {
-  const Words wrapper{"taskset", "-c", std::to_string(usable_cores().front())};
-  return {{.name = "one core", .cause = "resources", .wrapper = wrapper, .limits_cores = true}, contention()};
-}
+ConditionList vary_cpu(const VariationContext&) { return {one_core(), contention()}; }
 
 ConditionList vary_memory(const VariationContext& context) {
   ConditionList conditions;
@@ -139,6 +136,11 @@ std::vector<Condition> conditions_of(const Recipe& recipe, const fs::path& folde
     std::ranges::move(variation.conditions({recipe.workers, folder, notes}), std::back_inserter(conditions));
   }
   return conditions;
+}
+
+Condition one_core() {
+  const Words wrapper{"taskset", "-c", std::to_string(usable_cores().front())};
+  return {.name = "one core", .cause = "resources", .wrapper = wrapper, .limits_cores = true};
 }
 
 // The test gets about a tenth of a core.

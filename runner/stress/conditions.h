@@ -27,6 +27,7 @@ Words variation_names();
 // The plain condition first. Locales that the system lacks are compiled into `folder`.
 std::vector<Condition> conditions_of(const Recipe& recipe, const fs::path& folder, Words& notes);
 
+Condition one_core();
 Condition contention();
 Condition filled_heap(int pattern = 165);
 

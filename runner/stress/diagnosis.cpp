@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <climits>
 
 #include "runner/judge/scan.h"
 #include "runner/stress/statistics.h"
@@ -22,9 +23,25 @@ struct Experiment {
   std::vector<double> failing_seconds;  // crashes are left out, since a core dump takes time
   unsigned failing_seed = 0;
   int timeouts = 0;
+  bool has_threads = false;
 
   std::string share() const { return fmt::format("{} of {}", tally.failures, tally.runs); }
   bool always_fails() const { return tally.runs > 0 && tally.failures == tally.runs; }
+};
+
+struct Comparison {
+  Experiment with;
+  Experiment without;
+  bool took_turns = false;
+
+  bool differs() const {
+    // This is asked after each turn, and each asking is a chance of error.
+    constexpr double convincing = 0.00002;
+    return std::min(chance_of_excess(with.tally, without.tally), chance_of_excess(without.tally, with.tally)) <
+               convincing ||
+           (!took_turns && fails_more(with.tally, without.tally));
+  }
+  bool is_decisive() const { return with.tally.failures == 0 || (with.always_fails() && without.tally.rate() < 0.75); }
 };
 
 class Investigation {
@@ -47,9 +64,9 @@ class Investigation {
 
   FoundCause conclude() {
     alone_ = run({}, by_itself_, most_runs_);
-    const bool found = alone_.always_fails() ? blame_variation() || blame_missing_case() || blame_always()
-                                             : blame_variation() || blame_earlier_case() || blame_load() ||
-                                                   blame_copies() || blame_heap() || blame_slowness();
+    const bool found =
+        blame_variation() || (alone_.always_fails() ? blame_missing_case() || blame_always() : blame_earlier_case()) ||
+        blame_heap() || blame_threads() || blame_load() || blame_race() || blame_copies() || blame_slowness();
     if (!found) blame_chance();
     return std::move(diagnosis_);
   }
@@ -58,10 +75,20 @@ class Investigation {
   bool is_over() const { return repeater_.must_stop() || StressClock::now() >= end_; }
 
   Experiment run(const Condition& condition, const Launch& launch, int most) {
-    // A slow test gets fewer runs, but no less time than its counted ones took.
-    const Moment long_enough = seconds_from_now(std::max(condition.spinners > 0 ? 3.0 : 10.0, measured_.seconds));
-    constexpr int enough_timeouts = 4;
     Experiment experiment{condition, launch};
+    extend(experiment, most, enough_failures);
+    return experiment;
+  }
+
+  // A slow test gets fewer runs, but no less time than its counted ones took.
+  Moment end_of_experiment(const Condition& condition) const {
+    return seconds_from_now(std::max(condition.spinners > 0 ? 3.0 : 10.0, measured_.seconds));
+  }
+
+  void extend(Experiment& experiment, int most_runs, int most_failures = INT_MAX) {
+    constexpr int enough_timeouts = 4;
+    const Moment long_enough = end_of_experiment(experiment.condition);
+    const Launch& launch = experiment.launch;
     RunTally& tally = experiment.tally;
     const auto choose = [&] { return Launch{launch.cases, launch.seed != 0 ? launch.seed : dice_.seed_for(subject_)}; };
     const auto take = [&](const Launch& launched, const Execution& execution) {
@@ -74,28 +101,49 @@ class Investigation {
       if (outcome == Outcome::failed) experiment.failing_seconds.push_back(sightings.seconds_of(measured_.target));
       ++diagnosis_.runs;
       return experiment.timeouts < enough_timeouts &&
-             (tally.runs < fewest_extra_runs || (tally.failures < enough_failures && StressClock::now() < long_enough));
+             (tally.runs < fewest_extra_runs || (tally.failures < most_failures && StressClock::now() < long_enough));
     };
     // Under a budget, one experiment must leave time for the others.
-    if (!is_over()) repeater_.repeat(subject_, condition, {most, end_of_share(end_, 2), choose, take});
-    return experiment;
+    if (!is_over())
+      repeater_.repeat(subject_, experiment.condition,
+                       {most_runs, end_of_share(end_, 2), choose, take, [&] { experiment.has_threads = true; }});
   }
 
   bool name(std::string cause, std::string evidence, const Experiment& failing) {
     diagnosis_.cause = std::move(cause);
     diagnosis_.evidence = std::move(evidence);
-    diagnosis_.trigger = {failing.condition, failing.launch, failing.tally.rate()};
+    // A race that was lost every time may still be won.
+    const double highest = diagnosis_.cause == "timing" || diagnosis_.cause == "concurrency" ? 0.5 : 1;
+    diagnosis_.trigger = {failing.condition, failing.launch, std::min(failing.tally.rate(), highest)};
     return true;
   }
 
+  // The rate of a test that fails alone drifts with the machine's load, so there the two sides take turns.
+  Comparison compare(const Condition& condition, int most_runs) {
+    if (alone_.tally.failures == 0) return {run(condition, by_itself_, most_runs), alone_};
+    const int most_turns = condition.limits_cores || condition.spinners > 0 ? 12 : 4;
+    const Moment long_enough = end_of_experiment(condition);
+    Comparison sides{{condition, by_itself_}, {{}, by_itself_}, true};
+    for (int turn = 1; turn <= most_turns && StressClock::now() < long_enough; ++turn) {
+      extend(sides.with, fewest_extra_runs);
+      extend(sides.without, fewest_extra_runs);
+      const bool is_too_rare =
+          turn * fewest_extra_runs >= most_runs && sides.with.tally.failures + sides.without.tally.failures < turn;
+      if (sides.differs() || is_too_rare) break;
+    }
+    return sides;
+  }
+
   // A condition that cures the test says as much as one that breaks it.
-  bool name_if_different(const std::string& cause, const Experiment& experiment) {
-    const bool is_worse = fails_more(experiment.tally, alone_.tally);
-    if (!is_worse && !fails_more(alone_.tally, experiment.tally)) return false;
+  bool name_if_different(const std::string& cause, const Comparison& sides) {
+    const auto& [with, without, took_turns] = sides;
+    // Any variable shifts a race a little. One that is the cause settles the outcome.
+    const bool is_side_effect = !with.condition.environment.empty() && took_turns && !sides.is_decisive();
+    if (!sides.differs() || is_side_effect) return false;
     return name(cause,
-                fmt::format("it failed {} extra runs with {}, and {} without", experiment.share(),
-                            experiment.condition.name, alone_.share()),
-                is_worse ? experiment : alone_);
+                fmt::format("it failed {} extra runs with {}, and {} without", with.share(), with.condition.name,
+                            without.share()),
+                with.tally.rate() > without.tally.rate() ? with : without);
   }
 
   bool blame_variation() {
@@ -112,10 +160,10 @@ class Investigation {
       if (!tried.emplace(condition.cause, condition.wrapper).second) continue;
       condition.workers = 1;
       const bool stands_out = fails_more(measured_.tallies[at], measured_.tallies[0]);
-      const Experiment varied = run(condition, by_itself_, stands_out ? most_runs_ : brief_extra_runs);
+      const Comparison sides = compare(condition, stands_out ? most_runs_ : brief_extra_runs);
       // A race shifts with the number of cores. A need for two is all or nothing.
-      const bool is_race = condition.limits_cores && !(varied.always_fails() && alone_.tally.rate() < 0.5);
-      if (name_if_different(is_race ? "timing" : condition.cause, varied)) return true;
+      const bool is_race = condition.limits_cores && !(sides.with.always_fails() && alone_.tally.failures == 0);
+      if (name_if_different(is_race ? "timing" : condition.cause, sides)) return true;
     }
     return false;
   }
@@ -175,30 +223,39 @@ class Investigation {
   }
 
   bool blame_always() {
-    if (measured_.total.failures < measured_.total.runs) return blame_load();
-    return name("always", fmt::format("it never passed, and failed {} extra runs alone", alone_.share()), alone_);
+    return measured_.total.failures == measured_.total.runs &&
+           name("always", fmt::format("it never passed, and failed {} extra runs alone", alone_.share()), alone_);
   }
 
   // Copies of a test also load the machine, so load is tried first, without them.
   bool blame_load() {
     const bool was_seen = conditions_[worst_].spinners > 0;
-    return name_if_different("timing", run(contention(), by_itself_, was_seen ? most_runs_ : brief_extra_runs));
+    return name_if_different("timing", compare(contention(), was_seen ? most_runs_ : brief_extra_runs));
   }
 
   bool blame_copies() {
     int workers = 1;
     for (const Sample& sample : measured_.failures) workers = std::max(workers, conditions_[sample.condition].workers);
     if (workers == 1) return false;
-    const Experiment copies =
-        run({.name = fmt::format("{} copies at a time", workers), .workers = workers}, by_itself_, most_runs_);
-    // Copies cannot make a test fail that does so alone as well, unless by making it slow.
-    const bool fails_alone = alone_.tally.failures >= enough_failures;
-    return fails_more(copies.tally, alone_.tally) &&
-           name_if_different(fails_alone && is_slow() ? "timing" : "concurrency", copies);
+    workers = std::max(workers, 4);
+    const Comparison sides =
+        compare({.name = fmt::format("{} copies at a time", workers), .workers = workers}, most_runs_);
+    const bool is_load = sides.with.tally.rate() < sides.without.tally.rate() || is_slow();
+    return name_if_different(is_load ? "timing" : "concurrency", sides);
   }
 
   bool blame_heap() {
-    return alone_.tally.failures > 0 && name_if_different("heap", run(filled_heap(), by_itself_, brief_extra_runs));
+    return alone_.tally.failures > 0 && name_if_different("heap", compare(filled_heap(), brief_extra_runs));
+  }
+
+  // A close race goes either way under any load, and so no comparison shows it.
+  bool blame_threads() {
+    return alone_.tally.failures > 0 && alone_.has_threads &&
+           name("timing", fmt::format("it starts threads, and failed {} extra runs alone", alone_.share()), alone_);
+  }
+
+  bool blame_race() {
+    return alone_.tally.failures > 0 && name_if_different("timing", compare(one_core(), brief_extra_runs));
   }
 
   bool is_slow() const {
@@ -221,7 +278,7 @@ class Investigation {
   }
 
   void blame_chance() {
-    if (alone_.tally.failures > 0 && !is_over()) {
+    if (alone_.tally.failures > 0 && !alone_.always_fails() && !is_over()) {
       const Experiment seeded = run({}, {by_itself_.cases, alone_.failing_seed}, fewest_extra_runs);
       const bool is_seeded =
           alone_.failing_seed != 0 && seeded.always_fails() && fails_more(seeded.tally, alone_.tally);
@@ -231,7 +288,9 @@ class Investigation {
       return;
     }
     const Sample& sample = *std::ranges::find(measured_.failures, worst_, &Sample::condition);
-    diagnosis_.evidence = is_over() ? "the time ran out" : "no single condition made it fail again";
+    diagnosis_.evidence = is_over()               ? "the time ran out"
+                          : alone_.always_fails() ? "it now fails every time; a run may have left something behind"
+                                                  : "no single condition made it fail again";
     const Launch launch = sample.earlier.empty() ? by_itself_ : after(sample.earlier, sample.seed);
     diagnosis_.trigger = {conditions_[worst_], launch, measured_.tallies[worst_].rate()};
   }

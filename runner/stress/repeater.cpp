@@ -48,6 +48,7 @@ void Repeater::repeat_directly(const Subject& subject, const Condition& conditio
       // The signal that stops us also reaches the test, and says nothing about it.
       if (pending_interrupt() != 0 || !repetition.take(launch, execution)) left = 0;
     }
+    if (starter.saw_threads()) repetition.on_threads();
   };
   std::vector<std::future<void>> workers(std::clamp(repetition.count, 0, condition.workers));
   for (auto& worker : workers) worker = std::async(std::launch::async, work, folder_.fresh_path());

@@ -10,9 +10,10 @@ namespace flakecov {
 struct Repetition {
   int count = 0;
   Moment last_start = Moment::max();  // none but the first starts later
-  // These two are never called at the same time.
+  // These are never called at the same time.
   std::function<Launch()> choose;
   std::function<bool(const Launch&, const Execution&)> take;  // false: start no more
+  std::function<void()> on_threads = [] {};                   // some execution was seen to start one
 };
 
 class Repeater {

@@ -149,9 +149,12 @@ std::optional<int> Starter::wait(Moment end, std::string& output) {
     std::array<pollfd, 2> sources{
         {{socket_.get(), POLLIN, 0}, {output_.get(), is_chatty ? short{POLLIN} : short{0}, 0}}};
     poll(sources.data(), sources.size(), tick_ms);
+    flakecov_fork_answer answer{};
+    if ((sources[0].revents & POLLIN) != 0 && read(socket_.get(), &answer, sizeof answer) == sizeof answer) {
+      saw_threads_ = saw_threads_ || answer.started_threads != 0;
+      return answer.wait_status;
+    }
     int status = 0;
-    if ((sources[0].revents & POLLIN) != 0 && read(socket_.get(), &status, sizeof status) == sizeof status)
-      return status;
     // The launcher holds both open until it ends.
     const bool has_ended = ((sources[0].revents | sources[1].revents) & POLLHUP) != 0;
     if (waitpid(launcher_, &status, has_ended ? 0 : WNOHANG) == launcher_) {

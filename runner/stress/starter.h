@@ -45,6 +45,9 @@ class Starter {
   // One that is interrupted, or that still runs at `end`, did not run. Its `test` is left empty.
   Execution run(const Invocation& invocation, Moment end);
 
+  // Whether any execution started a thread. It is known only of forked ones.
+  bool saw_threads() const { return saw_threads_; }
+
  private:
   bool can_serve(const Invocation& invocation) const;
   void start(const Invocation& invocation);
@@ -62,6 +65,7 @@ class Starter {
   Descriptor output_;
   Invocation served_;
   int forks_left_ = 0;
+  bool saw_threads_ = false;
   Moment retirement_;
 };
 

@@ -2,10 +2,16 @@
 // after that and forks a copy for each request. It is linked with -z initfirst, so no constructor has run yet, not even
 // the C library's or a sanitizer's: each copy runs them all, as a new process would. Copies do share where the kernel
 // put the code and the stack.
-#include <stdint.h>
+#include <sys/single_threaded.h>
 
 #include "runtime/fork_protocol.h"
 #include "runtime/guest.h"
+
+static struct flakecov_fork_answer* answer;  // shared with the copies
+
+__attribute__((destructor)) static void note_threads(void) {
+  if (!__libc_single_threaded) answer->started_threads = true;
+}
 
 static void leave(void) { syscall(SYS_exit_group, 125); }
 
@@ -51,16 +57,17 @@ static void become_test(int count, char** words, char* request) {
 __attribute__((constructor)) static void serve(int count, char** words, char** environment) {
   leave_preload(environment);
   char* request = guest_map(NULL, FLAKECOV_LONGEST_REQUEST, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  answer = guest_map(NULL, sizeof *answer, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   for (;;) {
     uint32_t size;
     receive(&size, sizeof size);
-    if (request == NULL || size > FLAKECOV_LONGEST_REQUEST) leave();
+    if (request == NULL || answer == NULL || size > FLAKECOV_LONGEST_REQUEST) leave();
     receive(request, size);
+    answer->started_threads = false;
     // Sanitizers intercept fork, and have not started yet.
     const pid_t copy = _Fork();
     if (copy == 0) return become_test(count, words, request);
-    int32_t status;
-    if (copy < 0 || syscall(SYS_wait4, copy, &status, 0, NULL) != copy) leave();
-    syscall(SYS_write, STDIN_FILENO, &status, sizeof status);
+    if (copy < 0 || syscall(SYS_wait4, copy, &answer->wait_status, 0, NULL) != copy) leave();
+    syscall(SYS_write, STDIN_FILENO, answer, sizeof *answer);
   }
 }

@@ -146,7 +146,7 @@ def test_verify_repeats_the_recorded_count_and_conditions(tool):
     assert counts(found) == {"flake": (15, 20), "ok.folder": (0, 20)}, found.output
     failures = ElementTree.parse(tool.root.parent / "junit.xml").findall(".//testcase[@name='flake']/failure")
     assert "failed 15 of 20 runs" in failures[0].get("message")
-    assert found.tests["flake"]["reproduce"] in (tool.root.parent / "summary.md").read_text()
+    assert "MALLOC_PERTURB_=165" in (tool.root.parent / "summary.md").read_text()
     assert tool.flakecov("stress", "--verify").status == 1
 
     tool.flake.unlink()
