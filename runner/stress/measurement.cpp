@@ -100,7 +100,8 @@ void Measurement::run_together(const std::vector<size_t>& targets, size_t condit
 Launch Measurement::choose(const std::vector<size_t>& targets) {
   constexpr double least_spare_seconds = 0.01;
   Launch launch{.seed = dice_.seed_for(subject_)};
-  if (subject_.framework.empty() || (targets.size() == measured_.size() && subject_.companions.empty())) return launch;
+  const bool is_all = targets.size() == measured_.size() && subject_.companions.empty() && !subject_.recipe.isolate;
+  if (subject_.framework.empty() || is_all) return launch;
   double spare_seconds = least_spare_seconds;
   for (const size_t target : targets) {
     launch.cases.push_back(measured_[target].target.id.name);

@@ -101,7 +101,7 @@ bool Starter::can_serve(const Invocation& invocation) const {
 void Starter::start(const Invocation& invocation) {
   // Forks share an address layout, so a server is kept only for as long as that saves a good part of the time.
   constexpr int most_forks = 32;
-  constexpr double longest_service = 0.05;
+  constexpr double longest_service = 0.5;
   stop();
   Command command{condition_.wrapper, subject_.test.directory, subject_.environment};
   command.environment.insert(condition_.environment.begin(), condition_.environment.end());

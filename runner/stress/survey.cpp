@@ -74,16 +74,20 @@ class Surveyor {
     return std::regex_search(name, filter_) && (recorded_.empty() || std::ranges::any_of(recorded_, is_recorded));
   }
 
-  bool may_hold_wanted(const SuiteTest& test) {
-    if (is_wanted(test.name)) return true;
+  // A program runs whole, to time the cases that may be taken along, unless none will be.
+  std::optional<Selection> part_to_survey(const SuiteTest& test) {
+    const Selection whole{.test = test.name};
+    if (is_wanted(test.name)) return whole;
     if (is_discovered_case(test)) {
       const auto selects_it = [&](const std::string& word) {
         return word.starts_with("--gtest_filter=") && is_wanted(word.substr(word.find('=') + 1));
       };
-      return std::ranges::any_of(test.command, selects_it);
+      return std::ranges::any_of(test.command, selects_it) ? std::optional(whole) : std::nullopt;
     }
-    const Words cases = suite_.list_cases(test).value_or(Selection()).cases;
-    return std::ranges::any_of(cases, [&](const std::string& name) { return is_wanted(name); });
+    Selection wanted = suite_.list_cases(test).value_or(Selection());
+    std::erase_if(wanted.cases, [&](const std::string& name) { return !is_wanted(name); });
+    if (wanted.cases.empty()) return std::nullopt;
+    return options_.recipe.isolate && !options_.recipe.verifies && !is_judged_whole(test) ? wanted : whole;
   }
 
   // What a script or make runs is known only afterwards, so those run if no other test fits.
@@ -91,8 +95,8 @@ class Surveyor {
     std::vector<Selection> fitting;
     std::vector<Selection> opaque;
     for (const SuiteTest& test : suite_.list()) {
-      if (may_hold_wanted(test)) {
-        fitting.push_back({.test = test.name});
+      if (const std::optional<Selection> part = part_to_survey(test)) {
+        fitting.push_back(*part);
       } else if (module_of(test) == nullptr) {
         opaque.push_back({.test = test.name});
       }
@@ -182,7 +186,9 @@ class Surveyor {
     SuiteTest& test = subject.test;
     subject.seconds = execution.seconds;
     subject.program = real_path(test.directory / test.command.at(0));
-    if (found.cases.size() > 1) subject.framework = framework_of(subject.program);
+    if (found.cases.size() > 1 || !found.whole->trial->selection.cases.empty()) {
+      subject.framework = framework_of(subject.program);
+    }
     subject.is_direct = !needs_runner(execution);
     subject.doubts_directness =
         subject.is_direct && execution.outcome == Outcome::passed &&
