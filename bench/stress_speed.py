@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Compares the executions a second of `flakecov stress`, `ctest --repeat` and gtest-parallel.
 
-Run it in a CMake project that `flakecov build` has built. Each tool gives every execution of a case a process of its own,
-and has the same number of workers. They take turns, so that all meet the same load.
+Run it in a CMake project that `flakecov build` has built. Each tool gives every execution of a case a process of its
+own, and has the same number of workers. They take turns, so that all meet the same load.
 """
 
 import argparse
