@@ -162,7 +162,7 @@ class Investigation {
       const bool stands_out = fails_more(measured_.tallies[at], measured_.tallies[0]);
       const Comparison sides = compare(condition, stands_out ? most_runs_ : brief_extra_runs);
       // A race shifts with the number of cores. A need for two is all or nothing.
-      const bool is_race = condition.limits_cores && !(sides.with.always_fails() && alone_.tally.failures == 0);
+      const bool is_race = condition.limits_cores && (!sides.with.always_fails() || alone_.tally.failures > 0);
       if (name_if_different(is_race ? "timing" : condition.cause, sides)) return true;
     }
     return false;

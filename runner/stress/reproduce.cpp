@@ -47,7 +47,7 @@ std::string runner_command(Suite& suite, const Subject& subject, const Trigger& 
   }
   Words words = setting_words(trigger.condition.environment, assignments);
   append(words, trigger.condition.wrapper);
-  const std::string command = suite.rerun_command({.test = subject.test.name});
+  std::string command = suite.rerun_command({.test = subject.test.name});
   if (words.empty()) return command;
   return shell_join(words) + " " + (command.starts_with('(') ? shell_join({"sh", "-c", command}) : command);
 }

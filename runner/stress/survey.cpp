@@ -76,7 +76,7 @@ class Surveyor {
 
   // A program runs whole, to time the cases that may be taken along, unless none will be.
   std::optional<Selection> part_to_survey(const SuiteTest& test) {
-    const Selection whole{.test = test.name};
+    Selection whole{.test = test.name};
     if (is_wanted(test.name)) return whole;
     if (is_discovered_case(test)) {
       const auto selects_it = [&](const std::string& word) {
