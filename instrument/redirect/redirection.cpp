@@ -29,8 +29,9 @@ Redirection::Redirection() : folder_(preloadable_parent()) {
 
 void Redirection::serve(const fs::path& file, std::string_view text) {
   const auto inode = inode_name(file);
-  const fs::path copy =
-      inode ? folder_.path() / "replaced" / *inode : folder_.path() / "revived" / file.relative_path();
+  // The path may come from the store, and must not climb out of the folder.
+  const fs::path inside = ("/" / file).lexically_normal().relative_path();
+  const fs::path copy = inode ? folder_.path() / "replaced" / *inode : folder_.path() / "revived" / inside;
   write_file(copy, text);
   if (inode) fs::last_write_time(copy, fs::last_write_time(file));  // for __TIMESTAMP__
 }

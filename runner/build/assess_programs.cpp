@@ -30,7 +30,7 @@ class UnitAssessor {
       : facts_(facts), symbols_(symbols), embedded_(uncompiled_inputs(project)) {
     for (const auto& [path, hash] : facts.base != nullptr ? facts.head.system_files : PathHashes{}) {
       const auto old = facts.base->system_files.find(path);
-      if (old != facts.base->system_files.end() && old->second != hash) changed_system_files_.insert(path);
+      if (old == facts.base->system_files.end() || old->second != hash) changed_system_files_.insert(path);
     }
     a_module_changed_ = std::ranges::any_of(facts.records.units(), [](const BuiltUnit& built) {
       return built.unit.kind == UnitKind::modular && built.change.affected();
@@ -79,8 +79,11 @@ class UnitAssessor {
     if (changed_system_files_.empty()) return;
     Words inputs = built.system_inputs;
     inputs.push_back(compiler_path(built.unit.compiler));
-    const auto changed =
-        std::ranges::find_if(inputs, [&](const auto& path) { return changed_system_files_.contains(path); });
+    // A header that no unit of the base read is news only if the unit has no reason of its own to read it.
+    const auto changed = std::ranges::find_if(inputs, [&](const std::string& path) {
+      return changed_system_files_.contains(path) &&
+             (facts_.base->system_files.contains(path) || !built.change.affected());
+    });
     if (changed != inputs.end()) module.changes.push_back({*changed, 0, "system-library", "has changed", true});
   }
 
@@ -152,6 +155,8 @@ void assess_programs(const BuildFacts& facts, BuiltProject& project) {
   keep_distinct(project.probes);
   const size_t slots_given = split(try_read_file(facts.state.slots()).value_or(""), '\n').size();
   project.slot_count = std::min<size_t>(slots_given, FLAKECOV_SLOT_COUNT);
+  // The list of slots may have been lost, and the hits of a slot beyond the count are never read.
+  for (const Probe& probe : project.probes) project.slot_count = std::max(project.slot_count, probe.slot + 1);
 }
 
 }  // namespace flakecov

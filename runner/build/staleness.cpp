@@ -19,6 +19,7 @@ std::vector<fs::path> with_libtool_files(const fs::path& output) {
 }
 
 void remove_output(const fs::path& output) {
+  if (fs::exists(output) && !is_binary_product(output)) return;  // something else has taken its name
   for (const fs::path& file : with_libtool_files(output)) fs::remove(file);
 }
 

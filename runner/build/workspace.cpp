@@ -1,3 +1,4 @@
+#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -37,9 +38,12 @@ fs::path prepared_folder(const fs::path& folder) {
 // Listeners are slow to compile, so they are kept beside the store, where a fresh build folder finds them.
 fs::path cache_folder(const Settings& settings, const StateFolder& state) {
   const fs::path beside_store = settings.store.parent_path() / "flakecov-cache";
-  std::error_code failure;
-  fs::create_directories(beside_store, failure);
-  const fs::path folder = failure || access(beside_store.c_str(), W_OK) != 0 ? state.path() / "cache" : beside_store;
+  // They are linked into the tests, so nobody else may have put them there.
+  struct stat status{};
+  mkdir(beside_store.c_str(), S_IRWXU);
+  const bool is_own = lstat(beside_store.c_str(), &status) == 0 && S_ISDIR(status.st_mode) &&
+                      status.st_uid == geteuid() && access(beside_store.c_str(), W_OK) == 0;
+  fs::path folder = is_own ? beside_store : state.path() / "cache";
   if (!fs::exists(folder / ".gitignore")) write_file(folder / ".gitignore", "*\n");
   return folder;
 }
@@ -200,13 +204,13 @@ struct Workspace::State {
     progress.stage("Building");
     Command command = system->build_command();
     command.environment = build_environment();
-    const bool is_new_folder = !fs::exists(state.units());
+    const bool is_new_folder = !fs::exists(state.units()) || !fs::exists(state.links());
     std::optional<BuildRecords> records;
     for (int round = 0; round < most_rounds && prepare_round(records, round == 0); ++round) {
       std::optional<Backdating> backdating;
       if (round == 0 && system->builds_anywhere()) backdating.emplace(untracked_files(), *records);
       if (round == 0 && is_new_folder && !system->builds_anywhere())
-        backdating.emplace(objects_in_build_folder(), *records);
+        backdating.emplace(binaries_in_build_folder(), *records);
       run(command);
       if (activity) save_record(saved_activity(), *activity);
       update_change();
@@ -217,10 +221,10 @@ struct Workspace::State {
     assess(*records);
   }
 
-  std::set<std::string> objects_in_build_folder() const {
+  std::set<std::string> binaries_in_build_folder() const {
     std::set<std::string> objects;
     for (const fs::directory_entry& entry : fs::recursive_directory_iterator(settings.build_dir)) {
-      if (entry.path().extension() == ".o") objects.insert(entry.path());
+      if (is_binary_product(entry.path())) objects.insert(entry.path());
     }
     return objects;
   }

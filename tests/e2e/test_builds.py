@@ -62,6 +62,24 @@ def test_objects_of_a_build_that_bypassed_flakecov_are_replaced(project):
     library.assert_told_apart(project.flakecov("run"))
 
 
+@pytest.mark.parametrize("lost", ["slots", "units", "links", "session", "base-units", "base-contents", "hashes"])
+def test_lost_state_excuses_nothing(project, lost):
+    library.create(project)
+    library.record(project)
+    library.break_price(project)
+    project.flakecov("run")
+    project.sh("rm", "-r", project.root / ".flakecov/build/flakecov-state" / lost).check_returncode()
+    library.assert_told_apart(project.flakecov("run"))
+
+
+def test_with_class_granularity_a_whole_file_counts(project):
+    library.create(project)
+    library.record(project)
+    library.break_price(project)
+    assert project.flakecov("run", "--granularity", "class").verdict("flake") == "suspect"
+    library.assert_told_apart(project.flakecov("run"))
+
+
 def test_a_build_folder_that_the_user_made(project):
     library.create(project)
     library.record(project)
