@@ -17,7 +17,7 @@ inline constexpr std::array frameworks{
     Framework{"googletest", {"/gtest/gtest.h"}, "googletest.cpp"},
     Framework{"catch2-3", {"/catch2/internal/catch_test_registry.hpp", "/catch_amalgamated.hpp"}, "catch2_3.cpp"},
     Framework{"catch2-2", {"/catch.hpp"}, "catch2_2.cpp"},
-    Framework{"doctest", {"/doctest.h"}, "doctest.cpp"},
+    Framework{"doctest", {"/doctest.h", "/doctest.hpp"}, "doctest.cpp"},
     Framework{"boost-test", {"/boost/test/unit_test_suite.hpp"}, "boost_test.cpp"},
 };
 

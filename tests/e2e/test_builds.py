@@ -136,7 +136,8 @@ def test_libtool(project):
     library.assert_told_apart(project.flakecov("run", *words))
 
 
-@pytest.mark.parametrize("file, text", [("rate.h", "#define EXTRA 1\n"), ("extra.c", "int extra(void) { return 1; }\n")])
+@pytest.mark.parametrize("file, text", [("rate.h", "#define EXTRA 1\n"),
+                                        ("extra.c", "int extra(void) { return 1; }\n")])
 def test_a_changed_system_library_is_not_cleared(project, tmp_path, file, text):
     system = tmp_path / "system"
     system.mkdir()

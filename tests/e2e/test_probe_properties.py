@@ -50,9 +50,10 @@ def mutate(rng, lines):
 
 
 def source(bodies):
-    functions = "".join(f"unsigned f{k}(unsigned n) {{\nunsigned x = n;\n" + "\n".join(body) + "\ndone:\nreturn x + 1;\n}\n"
-                        for k, body in enumerate(bodies))
-    return PRELUDE + functions + "unsigned (*functions[])(unsigned) = {" + "".join(f"f{k}," for k in range(FUNCTIONS)) + "};\n"
+    lines = [PRELUDE]
+    for k, body in enumerate(bodies):
+        lines += [f"unsigned f{k}(unsigned n) {{", "unsigned x = n;", *body, "done:", "return x + 1;", "}"]
+    return "\n".join([*lines, "unsigned (*functions[])(unsigned) = {", *(f"f{k}," for k in range(FUNCTIONS)), "};\n"])
 
 
 MAIN = f"""
@@ -110,7 +111,7 @@ def test_the_shortcut_places_the_probes_of_the_full_comparison(project, tmp_path
     units = range(24)
 
     def header(k, declarations):
-        members, others = ("\n".join(d for d, is_member in declarations if is_member == wanted) for wanted in (True, False))
+        members, others = ("\n".join(text for text, inside in declarations if inside == side) for side in (True, False))
         return f"namespace n{k} {{\nstruct Noisy {{ Noisy(int); }};\nstruct Box {{\n{members}\n}};\n{others}\n}}\n"
 
     def declaration(name, value):
@@ -122,8 +123,8 @@ def test_the_shortcut_places_the_probes_of_the_full_comparison(project, tmp_path
         kept = [("int used() const { return 1; }", True), declaration("old", 1)]
         edited = rng.choice([kept[:1], kept + [declaration("fresh", 2)], [kept[0], declaration("old", 2)],
                              [("int used() const { return 2; }", True), kept[1]]])
-        project.write({f"h{k}.h": header(k, kept),
-                       f"u{k}.cpp": f'#include "h{k}.h"\nint use{k}() {{\n  return n{k}::Box().used() + sizeof(n{k}::Box);\n}}\n'})
+        user = f'#include "h{k}.h"\nint use{k}() {{\n  return n{k}::Box().used() + sizeof(n{k}::Box);\n}}\n'
+        project.write({f"h{k}.h": header(k, kept), f"u{k}.cpp": user})
         edits[f"h{k}.h"] = header(k, edited)
     project.write({"noisy.cpp": "int main() {}\n"})
     project.commit()

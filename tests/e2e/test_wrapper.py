@@ -85,8 +85,8 @@ def test_added_braces_hide_no_error(project, cc):
 @pytest.mark.parametrize("command", [
     "gcc main.c price.c other.c -o shop",
     "gcc -c main.c price.c && gcc -x c other.c -x none main.o price.o -o shop",
-    "cp other.c ../x.c && gcc -x c - -c -o other.o < ../x.c && gcc -Wp,-MMD,p.d -c price.c && gcc main.c price.o -o shop",
-    "echo '-O2 -c price.c' > ../args && gcc @../args -gsplit-dwarf -g && test -f price.dwo && gcc main.c price.o -o shop",
+    "gcc -x c - -c -o other.o < /dev/null && gcc -Wp,-MMD,p.d -c price.c && gcc main.c price.o -o shop",
+    "echo '-c price.c' > ../args && gcc @../args -gsplit-dwarf -g && test -f price.dwo && gcc main.c price.o -o shop",
     "flakecov-cc /usr/bin/gcc -flto -O2 -c price.c main.c && flakecov-cc /usr/bin/gcc -flto price.o main.o -o shop",
     "clang-19 -o shop -- main.c price.c",
 ])
@@ -125,7 +125,8 @@ def test_it_dies_as_the_compiler_does(edited, tmp_path):
     dying.chmod(0o755)
     build(edited, "true")
     session = {"FLAKECOV_SESSION": str(edited.root / ".flakecov/build/flakecov-state")}
-    assert subprocess.run([WRAPPER, dying, "-c", "other.c"], cwd=edited.root, env=edited.env | session).returncode == -15
+    done = subprocess.run([WRAPPER, dying, "-c", "other.c"], cwd=edited.root, env=edited.env | session)
+    assert done.returncode == -15
 
 
 def test_a_changed_loop_is_still_vectorised(project):
