@@ -65,8 +65,7 @@ void assess_without_manifest(const BuildFacts& facts, const BuildActivity& activ
       if (generator_changed && std::ranges::any_of(built->unit.inputs, is_made)) module->doubts.push_back(generated);
     }
     for (const OtherInput& other : link.others) {
-      const std::string file =
-          other.path.substr(0, other.path.ends_with(')') ? other.path.rfind('(') : other.path.size());
+      const std::string file = other.file();
       if (facts.session.changed.contains(file)) {
         module->changes.push_back({facts.session.display_path(file), 0, "link", "has changed"});
       } else if (!other.hash.empty() &&

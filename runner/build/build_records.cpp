@@ -65,7 +65,8 @@ void BuildRecords::trace(BuiltLink& link) {
     const std::string stamp = file_stamp(input.path);
     link.is_outdated |= (is_ours || by_output_.contains(input.path)) && !stamp.empty() && stamp != input.stamp;
     if (add_units(link, input.path, input.stamp)) continue;
-    if (is_ours && (!input.members.empty() || input.path.ends_with(".a"))) {
+    if (input.members.empty() && input.path.ends_with(".a") && is_binary_product(input.path)) continue;  // gave nothing
+    if (is_ours && !input.members.empty()) {
       for (const std::string& member : input.members) trace_member(link, input.path, member);
     } else if (!add_copied_unit(link, input.path)) {
       const std::string hash = is_ours ? hashes_.portable(input.path) : hashes_.exact(input.path);

@@ -17,6 +17,8 @@ struct BuiltUnit : UnitRecord {
 struct OtherInput {
   std::string path;  // "archive(member)" for a member
   std::string hash;  // empty for a shared library of this build, whose changes count when it is loaded
+
+  std::string file() const { return path.ends_with(')') ? path.substr(0, path.rfind('(')) : path; }
 };
 FLAKECOV_RECORD(OtherInput, path, hash)
 

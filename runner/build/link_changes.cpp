@@ -40,8 +40,7 @@ std::vector<size_t> displaced(const std::vector<size_t>& old_positions) {
 
 bool is_known_outside(const std::string& symbol, const BuiltLink& link, const BuildRecords& records) {
   return std::ranges::any_of(link.others, [&](const OtherInput& other) {
-    const std::string file = other.path.ends_with(')') ? other.path.substr(0, other.path.rfind('(')) : other.path;
-    return !other.hash.empty() && records.symbols_of(file).mentions(symbol);
+    return !other.hash.empty() && records.symbols_of(other.file()).mentions(symbol);
   });
 }
 
@@ -87,16 +86,35 @@ void LinkChanges::compare_others(const ManifestLink& old, const BuiltLink& link,
   for (const auto& [path, hashes] : was) {
     if (!is.contains(path)) report(path, "is no longer linked");
   }
-  const auto order_of = [&](const std::vector<OtherInput>& inputs) {
-    Words order;
-    for (const OtherInput& input : inputs) {
-      const std::string path = without_version(input.path);
-      if (was.contains(path) && is.contains(path)) order.push_back(path);
-    }
-    return order;
+  compare_library_order(old, link, module);
+}
+
+// The order of two libraries matters where both define a symbol that the program uses.
+void LinkChanges::compare_library_order(const ManifestLink& old, const BuiltLink& link, Module& module) const {
+  std::map<std::string, size_t> old_positions;
+  for (const OtherInput& input : old.others)
+    old_positions.try_emplace(without_version(input.path), old_positions.size());
+  const auto is_used = [&](const std::string& symbol) {
+    return std::ranges::any_of(link.units,
+                               [&](auto* unit) { return records_.symbols_of(unit->unit.output).mentions(symbol); });
   };
-  if (order_of(old.others) != order_of(link.others)) {
-    module.changes.push_back({"", 0, "link", "its libraries are linked in another order", true});
+  for (auto first = link.others.begin(); first != link.others.end(); ++first) {
+    for (auto second = first + 1; second != link.others.end(); ++second) {
+      const auto was_first = old_positions.find(without_version(first->path));
+      const auto was_second = old_positions.find(without_version(second->path));
+      if (was_first == old_positions.end() || was_second == old_positions.end() ||
+          was_first->second <= was_second->second)
+        continue;
+      const SymbolTable& one = records_.symbols_of(first->file());
+      const SymbolTable& other = records_.symbols_of(second->file());
+      const bool are_ours = session_.is_ours(first->path) && session_.is_ours(second->path);
+      // One library of ours may use a symbol of another, and their start-up code runs in their order.
+      if (are_ours || std::ranges::any_of(one.sole_definitions(), [&](const auto& symbol) {
+            return other.defines(symbol) && is_used(symbol);
+          })) {
+        return module.changes.push_back({"", 0, "link", "its libraries are linked in another order", true});
+      }
+    }
   }
 }
 

@@ -15,6 +15,7 @@ class LinkChanges {
 
  private:
   void compare_others(const ManifestLink& old, const BuiltLink& link, Module& module) const;
+  void compare_library_order(const ManifestLink& old, const BuiltLink& link, Module& module) const;
   void compare_units(const ManifestLink& old, const BuiltLink& link, Module& module, SymbolChanges& symbols);
   void add_removed(const std::string& source, const BuiltLink& link, Module& module, SymbolChanges& symbols);
   void add_newcomer(const BuiltUnit& unit, bool only_moved, const BuiltLink& link, Module& module,
