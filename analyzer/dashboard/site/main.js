@@ -5,10 +5,12 @@ const loads = new Map();
 const waiting = new Map();
 
 // Each data file calls this.
+/** @type {(name: string, data: unknown) => void} */
 function receive(name, data) {
   waiting.get(name)(data);
 }
 
+/** @type {<Data>(name: string) => Promise<Data>} */
 function load(name) {
   if (!loads.has(name)) {
     loads.set(name, new Promise((resolve, reject) => {
@@ -26,50 +28,63 @@ const QUIET_TEST = {
   proven_flakes: 0, flake_rate: 0, flake_rate_low: 0, retry_seconds: 0, failure_groups: [], gate_changes: [],
 };
 
+/** @type {(site: Site, days: string) => Promise<Stats>} */
 async function loadStats(site, days) {
+  /** @type {Stats} */
   const stats = await load(`window-${days}`);
-  return { ...stats, tests: stats.tests.map((test) => ({ ...QUIET_TEST, name: site.tests[test.number][0], ...test })) };
+  return { ...stats, tests: stats.tests.map((test) => ({ ...QUIET_TEST, ...test, name: site.tests[test.number][0] })) };
 }
 
+/** @type {(address: string, site: Site, stats: Stats) => Content[] | Promise<Content[]>} */
 function pageAt(address, site, stats) {
   const [, kind = "", key] = address.split("/");
   if (kind === "") return overviewPage(site, stats);
   if (kind === "runs") return runsPage(site);
   if (kind === "test" && site.tests[Number(key)]) return testPage(site, stats, Number(key));
-  if (kind === "run" && site.runsById.has(Number(key))) return runPage(site, stats, Number(key));
+  const run = site.runsById.get(Number(key));
+  if (kind === "run" && run) return runPage(site, run);
   return [el("h1", "No such page"), el("p", "Its run may have been pruned. ", link("", "Go to the overview."))];
 }
 
-const main = document.querySelector("main");
-const windowChoice = document.getElementById("window");
-const themeChoice = document.getElementById("theme");
+/** @type {(selector: string) => HTMLElement} */
+const part = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
+const main = part("main");
+const windowChoice = /** @type {HTMLSelectElement} */ (part("#window"));
+const themeChoice = /** @type {HTMLSelectElement} */ (part("#theme"));
+/** @type {({ destroy(): void } | undefined)[]} */
 let charts = [];
 
+/** @type {(error: Error) => void} */
 function showFailure(error) {
   main.replaceChildren(el("h1", "This page cannot be shown"), el("p", error.message));
 }
 
+/** @type {(site: Site) => Promise<void>} */
 async function show(site) {
   document.documentElement.style.colorScheme = themeChoice.value;
   const address = location.hash;
   const days = windowChoice.value;
   const page = await pageAt(address, site, await loadStats(site, days));
   if (address !== location.hash || days !== windowChoice.value) return;  // the reader has moved on
-  for (const chart of charts) chart.destroy();
+  for (const chart of charts) chart?.destroy();
   main.replaceChildren(...present(page));
-  charts = [...main.querySelectorAll(".chart")].map((holder) => holder.drawChart());
-  document.title = `${main.querySelector("h1").textContent} – ${site.project} – flakecov`;
-  for (const tab of document.querySelectorAll("nav a")) tab.ariaCurrent = tab.hash === (address || "#/") ? "page" : null;
+  charts = [...main.querySelectorAll("canvas")].map((canvas) => chartDrawers.get(canvas)?.());
+  document.title = `${part("h1").textContent} – ${site.project} – flakecov`;
+  for (const tab of part("nav").querySelectorAll("a")) tab.ariaCurrent = tab.hash === (address || "#/") ? "page" : null;
 }
 
 async function start() {
-  const site = await load("index");
-  site.runsById = new Map(site.runs.map((run) => [run.id, run]));
+  /** @type {Index} */
+  const index = await load("index");
   const names = new Set();
-  site.sharedNames = new Set(site.tests.map(([name]) => name).filter((name) => names.has(name) || !names.add(name)));
-  document.getElementById("project").textContent = site.project;
-  document.getElementById("written").textContent = `Written on ${moment(site.time)}. All times are UTC.`;
-  windowChoice.value = site.window;
+  const site = {
+    ...index,
+    runsById: new Map(index.runs.map((run) => [run.id, run])),
+    sharedNames: new Set(index.tests.map(([name]) => name).filter((name) => names.has(name) || !names.add(name))),
+  };
+  part("#project").textContent = site.project;
+  part("#written").textContent = `Written on ${moment(site.time)}. All times are UTC.`;
+  windowChoice.value = String(site.window);
 
   const redraw = () => show(site).catch(showFailure);
   windowChoice.onchange = themeChoice.onchange = matchMedia("(prefers-color-scheme: dark)").onchange = redraw;

@@ -1,7 +1,9 @@
 "use strict";
 
+/** @type {(stats: Stats) => HTMLElement} */
 function suiteFigures(stats) {
   const chance = stats.suite.block_chance;
+  /** @type {(wanted: (test: TestStats) => boolean) => number} */
   const count = (wanted) => stats.tests.filter(wanted).length;
   return el("div.figures",
     figure("Good changes that a flake blocks", percent(chance.flakecov),
@@ -13,9 +15,14 @@ function suiteFigures(stats) {
            `${count((test) => test.state === "probation")} on probation`));
 }
 
+/** @type {(site: Site, stats: Stats) => HTMLElement} */
 function alertList(site, stats) {
   const numbers = new Map(stats.tests.map((test) => [test.name, test.number]));
-  const subject = (name) => (numbers.has(name) ? testLink(site, numbers.get(name)) : name);
+  /** @type {(name: string) => Content} */
+  const subject = (name) => {
+    const number = numbers.get(name);
+    return number === undefined ? name : testLink(site, number);
+  };
   const items = stats.alerts.map((alert) => el("li", el("span.bad", "▲ "), alert.test && [subject(alert.test), ": "], alert.message));
   const shown = 5;
   return card(`Alerts (${items.length})`,
@@ -23,7 +30,9 @@ function alertList(site, stats) {
     items.length > shown && el("details", el("summary", `${items.length - shown} more`), el("ul", items.slice(shown))));
 }
 
+/** @type {(site: Site) => HTMLElement} */
 function suiteTrends(site) {
+  /** @type {(value: (week: SuiteWeek) => number) => Series["values"]} */
   const weekly = (value) => site.weeks.map((week) => (week.runs ? value(week) : null));
   return el("div.columns",
     weeklyChart(site, "Share of runs, by week", percent, [
@@ -35,11 +44,21 @@ function suiteTrends(site) {
     ]));
 }
 
+/** @type {(site: Site, stats: Stats) => HTMLElement} */
 function fixFirstList(site, stats) {
+  /**
+   * @param {string} title
+   * @param {"severity" | "reliability" | "stability" | "flake_rate" | "runs" | "retry_seconds"} field
+   * @param {(value: number, test: TestStats) => Content} format
+   * @param {number} sign
+   * @returns {Column<TestStats>}
+   */
   const number = (title, field, format, sign) => (
     { title, style: "number", sign, key: (test) => test[field], cell: (test) => format(test[field], test) });
+  /** @type {(value: number) => Content} */
   const severity = (value) => [attributed(el("meter"), { max: 100, low: 30, high: 30, optimum: 0, value, "aria-hidden": true }),
                                value.toFixed(0).padStart(3, "\u2007")];
+  /** @type {(rate: number, test: TestStats) => Content} */
   const flakeRate = (rate, test) => [percent(rate), el("span.faint", ` (${interval(test.flake_rate_low, test.flake_rate_high)})`)];
   const table = new Table([
     { title: "Test", style: "wide", key: (test) => test.name, cell: (test) => testLink(site, test.number) },
@@ -53,17 +72,19 @@ function fixFirstList(site, stats) {
     { title: "Gate", key: (test) => test.state, sign: -1, cell: (test) => stateBadge(test.state) },
   ], stats.tests);
 
-  const search = el("label", "Name ", attributed(el("input"), { type: "search" }));
-  const priority = select("Priority", PRIORITIES);
-  const state = select("Gate", { gating: "gating", probation: "probation", quarantined: "quarantined" });
-  const controls = el("div.controls", search, priority, state);
-  const allows = (label, value) => ["", String(value)].includes(label.control.value);
+  const search = attributed(el("input"), { type: "search" });
+  const priority = select(PRIORITIES);
+  const state = select({ gating: "gating", probation: "probation", quarantined: "quarantined" });
+  const controls = el("div.controls", el("label", "Name ", search), el("label", "Priority ", priority), el("label", "Gate ", state));
+  /** @type {(choice: HTMLSelectElement, value: unknown) => boolean} */
+  const allows = (choice, value) => ["", String(value)].includes(choice.value);
   controls.oninput = controls.onchange = () => table.show(stats.tests.filter((test) => (
-    test.name.toLowerCase().includes(search.control.value.toLowerCase()) &&
+    test.name.toLowerCase().includes(search.value.toLowerCase()) &&
     allows(priority, test.priority) && allows(state, test.state))));
   return attributed(card("Fix first", controls, table.element), { id: "fix-first" });
 }
 
+/** @type {(site: Site, stats: Stats) => Content[]} */
 function overviewPage(site, stats) {
   const advice = stats.older_runs ? "Choose a longer window above." : "flakecov run and flakecov import record runs.";
   return [

@@ -1,7 +1,9 @@
 "use strict";
 
+/** @type {Record<string, string | undefined>} */
 const VERDICT_TONES = { flaky: "info", "flaky-on-retry": "warn", "likely-flaky": "warn", infrastructure: "faint" };
 
+/** @type {(run: Run) => HTMLElement} */
 function runResult(run) {
   if (!run.complete) return badge("faint", "interrupted");
   if (run.blocking) return badge("bad", `✕ ${run.blocking} blocking`);
@@ -9,14 +11,18 @@ function runResult(run) {
   return badge("good", "✓ nothing blocks");
 }
 
+/** @type {(run: Run) => string} */
 function runTraits(run) {
   return present([run.kind !== "run" && run.kind, run.branch, run.dirty && "uncommitted edits",
                   run.shard[1] > 1 && `shard ${run.shard.join("/")}`, run.configuration]).join(" · ");
 }
 
+/** @type {(run: Run, letters: string) => number} */
 const tally = (run, letters) => [...letters].reduce((sum, letter) => sum + (run.showings[letter] ?? 0), 0);
 
+/** @type {(site: Site) => Content[]} */
 function runsPage(site) {
+  /** @type {(title: string, letters: string) => Column<Run>} */
   const count = (title, letters) => (
     { title, style: "number", sign: -1, key: (run) => tally(run, letters), cell: (run) => tally(run, letters) });
   const table = new Table([
@@ -29,27 +35,31 @@ function runsPage(site) {
   return [el("h1", "Runs"), el("section.card", table.element)];
 }
 
+/** @type {(change: Change) => HTMLElement} */
 const placeOf = (change) => el("code", change.file + (change.line ? `:${change.line}` : ""));
 
+/** @type {(attempt: Attempt, position: number) => HTMLElement} */
 function attemptItem(attempt, position) {
   const facts = present([attempt.outcome, duration(attempt.seconds), attempt.strategy]).join(", ");
   return el("div", `Attempt ${position + 1}: ${facts}`, (attempt.output || attempt.message) && el("pre", attempt.output || attempt.message));
 }
 
+/** @type {(site: Site, result: Result) => HTMLElement} */
 function verdictItem(site, result) {
   const attempts = result.attempts ?? [];
   const message = attempts.find((attempt) => attempt.message)?.message;
   return el("div.item",
-    el("h3", badge(VERDICT_TONES[result.verdict] ?? "bad", result.verdict ?? result.outcome), " ",
+    el("h3", badge(VERDICT_TONES[result.verdict ?? ""] ?? "bad", result.verdict ?? result.outcome), " ",
        testLink(site, result.test), result.blocking && el("span.bad", " blocks")),
     [result.reason, result.remedy, ...(result.notes ?? [])].map((text) => text && el("p.sentence", text)),
-    result.changes?.length > 1 && el("p", "It ran ", separated(result.changes.map(placeOf), ", ")),
+    result.changes && result.changes.length > 1 && el("p", "It ran ", separated(result.changes.map(placeOf), ", ")),
     message && el("pre", message),
     result.sanitizer && el("pre", result.sanitizer),
     el("details", el("summary.faint", counted(result.attempt_count, "attempt")), attempts.map(attemptItem),
        result.rerun && ["To run it again:", el("pre", result.rerun)]));
 }
 
+/** @type {(site: Site, runners: ChangeRunners) => HTMLElement} */
 function whoRan(site, { change, count, failed, tests }) {
   const what = el("span.faint", ` (${present([change.kind, change.detail]).join(": ")})`);
   if (count === 0) return el("div", badge("warn", "○ no test ran this"), what);
@@ -61,8 +71,10 @@ function whoRan(site, { change, count, failed, tests }) {
 }
 
 // Takes the changes that lie on the patch's lines out of `unplaced`.
-function diffTable(site, { file, patch }, unplaced) {
+/** @type {(site: Site, file: string, patch: string, unplaced: Set<ChangeRunners>) => HTMLElement} */
+function diffTable(site, file, patch, unplaced) {
   const changesByLine = Map.groupBy([...unplaced].filter(({ change }) => change.file === file), ({ change }) => change.line);
+  /** @type {(style: string, line: number | "", ...content: Content[]) => HTMLElement} */
   const row = (style, line, ...content) => el(`tr.${style}`, el("td.number.faint", line), el("td.wide", content));
   const rows = [];
   let line = null;
@@ -83,11 +95,12 @@ function diffTable(site, { file, patch }, unplaced) {
   return el("table.diff", rows);
 }
 
+/** @type {(site: Site, page: RunPage) => HTMLElement} */
 function changeCard(site, page) {
   const unplaced = new Set(page.changes);
   const files = page.diffs.map((diff) => [
     el("h3", el("code", diff.file)),
-    diff.patch === null ? el("p.faint", "This diff is too long to show.") : diffTable(site, diff, unplaced),
+    diff.patch === null ? el("p.faint", "This diff is too long to show.") : diffTable(site, diff.file, diff.patch, unplaced),
   ]);
   const others = new Table([
     { title: "Place", cell: (entry) => placeOf(entry.change) },
@@ -96,9 +109,11 @@ function changeCard(site, page) {
   return card("The change, and who ran it", files, unplaced.size > 0 && [el("h3", "Changed outside these lines"), others.element]);
 }
 
-async function runPage(site, stats, id) {
-  const run = site.runsById.get(id);
-  const page = await load(`run-${id}`);
+/** @type {(site: Site, run: Run) => Promise<Content[]>} */
+async function runPage(site, run) {
+  /** @type {RunPage} */
+  const page = await load(`run-${run.id}`);
+  /** @type {(title: string, list: string[]) => Content} */
   const names = (title, list) => list.length > 0 && card(title, el("p", list.join(", ")));
   const hidden = page.result_count - page.results.length;
   return [

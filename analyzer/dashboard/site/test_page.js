@@ -1,9 +1,11 @@
 "use strict";
 
+/** @type {(tag: "a" | "span", letter: string) => HTMLElement} */
 function showingMark(tag, letter) {
   return el(`${tag}.mark.${SHOWINGS[letter].tone}`, SHOWINGS[letter].sign);
 }
 
+/** @type {(site: Site, strip: string) => HTMLElement} */
 function runStrip(site, strip) {
   const most = 135;
   const marks = [...strip].map((letter, position) => {
@@ -17,6 +19,7 @@ function runStrip(site, strip) {
   return card(`Its last ${counted(marks.length, "run")}, oldest first`, el("div.strip", marks), el("div.controls", legend));
 }
 
+/** @type {(test: TestStats) => HTMLElement} */
 function testFigures(test) {
   return el("div.figures",
     figure("Flake rate", percent(test.flake_rate),
@@ -26,6 +29,7 @@ function testFigures(test) {
     figure("Severity", test.severity.toFixed(0), `${duration(test.retry_seconds)} lost to retries`));
 }
 
+/** @type {(test: TestStats) => HTMLElement} */
 function failureGroups(test) {
   const onset = test.began_to_flake;
   const range = onset?.after ? [", after ", commitCode(onset.after), " and by "] : ", at or before ";
@@ -37,6 +41,7 @@ function failureGroups(test) {
       link(`run/${group.last_run}`, moment(group.last_seen)), el("pre", group.message || "(no message)"))));
 }
 
+/** @type {(test: TestStats) => HTMLElement} */
 function gateState(test) {
   const entry = test.quarantine;
   const needs = test.clean_runs_needed ? `It needs ${counted(test.clean_runs_needed, "more clean run")}.`
@@ -51,19 +56,23 @@ function gateState(test) {
       el("li", el("span.faint", `${moment(change.time)} `), el("strong", change.state), `: ${change.reason}`)))));
 }
 
+/** @type {(site: Site, results: StressResult[]) => HTMLElement} */
 function stressResults(site, results) {
   return card("Stress results",
     results.length === 0 && el("p.faint", "None. flakecov stress repeats a test, and names the cause of its failures."),
     [...results].reverse().map((result) => el("div.item",
-      link(`run/${result.run}`, moment(site.runsById.get(result.run).time)),
+      link(`run/${result.run}`, moment(site.runsById.get(result.run)?.time ?? "")),
       ` ${result.failures} of ${counted(result.runs, "run")} failed (${interval(result.low, result.high)} at 95%)`,
       result.cause && el("p.sentence", result.cause), result.reproduce && el("pre", result.reproduce))));
 }
 
+/** @type {(site: Site, stats: Stats, number: number) => Promise<Content[]>} */
 async function testPage(site, stats, number) {
   const [name, program] = site.tests[number];
+  /** @type {TestPage} */
   const page = (await load(`tests-${Math.floor(number / site.tests_per_file)}`))[number % site.tests_per_file];
   const test = stats.tests.find((each) => each.number === number);
+  /** @type {(part: 1 | 2) => Series["values"]} */
   const weekly = (part) => page.weeks.map((week) => (week[0] ? week[part] / week[0] : null));
   return [
     el("div", el("h1", name), el("p.faint", test?.priority && [priorityBadge(test.priority), " "], program)),
