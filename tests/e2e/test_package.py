@@ -25,5 +25,7 @@ def test_both_packages_run_the_main_job_from_any_folder(project, tmp_path):
     project.flake.touch()
     for prefix in prefixes:
         assert list(prefix.glob("share/man/man1/flakecov.1*"))
+        notice = (prefix / "share/doc/flakecov/copyright").read_text()
+        assert "Permission is hereby granted" in notice and "Chart.js" in notice
         done = project.sh(prefix / "bin/flakecov", "run", "--base", "HEAD", "--trust-base")
         assert "SUSPECT  price" in done.stdout and "FLAKY  flake" in done.stdout, done.stdout
