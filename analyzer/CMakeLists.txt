@@ -8,7 +8,7 @@ find_package(pugixml REQUIRED)
 target_link_libraries(flakecov_analyzer PRIVATE pugixml::pugixml)
 
 pkg_check_modules(TOMLPLUSPLUS REQUIRED IMPORTED_TARGET tomlplusplus)
-target_link_libraries(flakecov_analyzer PRIVATE PkgConfig::TOMLPLUSPLUS)
+target_link_libraries(flakecov_analyzer PUBLIC PkgConfig::TOMLPLUSPLUS)
 
 # The dashboard carries its chart library, so that it needs no network.
 find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED DOC "Chart.js 3, as in libjs-chart.js")

@@ -1,10 +1,9 @@
 find_package(CLI11 REQUIRED)
-pkg_check_modules(TOMLPLUSPLUS REQUIRED IMPORTED_TARGET tomlplusplus)
 
 flakecov_library(flakecov_cli)
 target_link_libraries(flakecov_cli
   PUBLIC flakecov_analyzer flakecov_diffcov flakecov_runner fmt::fmt
-  PRIVATE CLI11::CLI11 PkgConfig::TOMLPLUSPLUS)
+  PRIVATE CLI11::CLI11)
 
 add_executable(flakecov main.cpp)
 target_link_libraries(flakecov PRIVATE flakecov_cli)

@@ -1,16 +1,17 @@
 #include "analyzer/history/quarantine.h"
 
 #include <fmt/core.h>
-#include <toml++/toml.h>
 
 #include <sstream>
 
 #include "analyzer/history/calendar.h"
-#include "support/error.h"
+#include "analyzer/toml_file.h"
 #include "support/text.h"
 
 namespace flakecov {
 namespace {
+
+TomlFile quarantine_toml(const fs::path& file) { return {file, 1024}; }
 
 struct PlacedEntry {
   QuarantineEntry entry;
@@ -19,7 +20,7 @@ struct PlacedEntry {
 };
 
 Error quarantine_error(const fs::path& file, const toml::source_region& where, std::string_view problem) {
-  return Error(fmt::format("{}:{}: {}", file.string(), where.begin.line, problem));
+  return error_at(file, where.begin.line, problem);
 }
 
 std::string expiry_of(const toml::node& value, const fs::path& file) {
@@ -53,9 +54,9 @@ PlacedEntry read_quarantine_entry(const toml::table& table, const fs::path& file
   return placed;
 }
 
-std::vector<PlacedEntry> parse_quarantine(const std::string& text, const fs::path& file) try {
+std::vector<PlacedEntry> parse_quarantine(const std::string& text, const fs::path& file) {
   std::vector<PlacedEntry> entries;
-  const toml::table document = toml::parse(text);
+  const toml::table document = quarantine_toml(file).parse(text);
   for (const auto& [key, value] : document) {
     if (key != "quarantine" || !value.is_array_of_tables() || value.as_array()->front().as_table()->is_inline()) {
       throw quarantine_error(file, value.source(), "each entry must start with a line [[quarantine]]");
@@ -63,8 +64,6 @@ std::vector<PlacedEntry> parse_quarantine(const std::string& text, const fs::pat
     for (const toml::node& table : *value.as_array()) entries.push_back(read_quarantine_entry(*table.as_table(), file));
   }
   return entries;
-} catch (const toml::parse_error& error) {
-  throw quarantine_error(file, error.source(), error.description());
 }
 
 std::string without_entries_for(const TestId& test, const std::string& text, const fs::path& file) {
@@ -108,12 +107,12 @@ const QuarantineEntry* find_quarantine(const std::vector<QuarantineEntry>& entri
 std::vector<QuarantineEntry> read_quarantine(const fs::path& file) {
   std::vector<QuarantineEntry> entries;
   if (!fs::exists(file)) return entries;
-  for (const PlacedEntry& placed : parse_quarantine(read_file(file), file)) entries.push_back(placed.entry);
+  for (const PlacedEntry& placed : parse_quarantine(quarantine_toml(file).read(), file)) entries.push_back(placed.entry);
   return entries;
 }
 
 void add_to_quarantine(const fs::path& file, const QuarantineEntry& entry) {
-  std::string text = fs::exists(file) ? without_entries_for(entry.test, read_file(file), file)
+  std::string text = fs::exists(file) ? without_entries_for(entry.test, quarantine_toml(file).read(), file)
                                       : "# These tests run and are recorded, but cannot block until they expire.\n";
   std::string addition = text.ends_with("\n\n") || text.ends_with("\n\r\n") ? "" : "\n";
   addition += "[[quarantine]]\ntest = " + toml_text(entry.test.name) + "\n";
@@ -131,7 +130,7 @@ void add_to_quarantine(const fs::path& file, const QuarantineEntry& entry) {
 bool remove_from_quarantine(const fs::path& file, const TestId& test) {
   const auto is_listed = [&](const QuarantineEntry& entry) { return entry.test == test; };
   if (std::ranges::none_of(read_quarantine(file), is_listed)) return false;
-  write_file(file, without_entries_for(test, read_file(file), file));
+  write_file(file, without_entries_for(test, quarantine_toml(file).read(), file));
   return true;
 }
 

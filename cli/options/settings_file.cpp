@@ -1,40 +1,15 @@
 #include "cli/options/settings_file.h"
 
 #include <fmt/core.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 
-#include "support/error.h"
+#include "analyzer/toml_file.h"
 
 namespace flakecov {
 namespace {
 
-constexpr uintmax_t largest_settings_file = 64 * 1024;
-constexpr int most_dots_in_a_line = 1000;  // toml++ recurses once for each part of a dotted key
-
-Error error_at(const fs::path& path, size_t line, const std::string& message) {
-  return Error(fmt::format("{}:{}: {}", path.string(), line, message));
-}
-
-toml::table parse_toml(const fs::path& path) {
-  if (!fs::is_regular_file(path) || fs::file_size(path) > largest_settings_file) {
-    throw Error(fmt::format("{} must be a plain file of at most {} KiB", path.string(), largest_settings_file / 1024));
-  }
-  const std::string text = read_file(path);
-  if (text.find('\0') != std::string::npos)
-    throw Error(path.string() + " is in UTF-16, or is not text. Save it as UTF-8");
-  for (const std::string& line : split(text, '\n')) {
-    if (std::ranges::count(line, '.') > most_dots_in_a_line) {
-      throw Error(fmt::format("{} has a line with more than {} dots", path.string(), most_dots_in_a_line));
-    }
-  }
-  try {
-    return toml::parse(text);
-  } catch (const toml::parse_error& error) {
-    throw error_at(path, error.source().begin.line, std::string(error.description()));
-  }
-}
+constexpr size_t largest_settings_kib = 64;
 
 // The value as it would be typed on the command line. Empty if its type does not fit.
 std::optional<std::string> typed_text(const toml::node& value, const Option& option) {
@@ -121,7 +96,8 @@ class TomlReader {
 SettingsFile::SettingsFile(const fs::path& path, const std::vector<const Option*>& known) : path_(path) {
   if (!fs::exists(path)) return;
   TomlReader reader(path, known);
-  reader.read(parse_toml(path), "");
+  const TomlFile file(path, largest_settings_kib);
+  reader.read(file.parse(file.read()), "");
   entries_ = std::move(reader.entries);
 }
 

@@ -48,6 +48,17 @@ TEST_F(QuarantineFile, AMistakeIsNamedWithItsLine) {
   EXPECT_THAT(refusal("[[quarantine]]\n<<<<<<< HEAD\n"), testing::HasSubstr(":2: "));
 }
 
+TEST_F(QuarantineFile, AFilePastTheLimitsIsRefusedAndNeverWritten) {
+  EXPECT_THAT(refusal(std::string((1 << 20) + 1, '#')), testing::HasSubstr("at most 1024 KiB"));
+  EXPECT_THAT(refusal(replace_all(std::string(100'000, 'a'), "a", "a.") + "a = 1"), testing::HasSubstr("dots"));
+
+  const std::string full = std::string((1 << 20) - 1, '#') + "\n";
+  write_file(file_, full);
+  EXPECT_TRUE(read_quarantine(file_).empty());
+  EXPECT_THROW(add_to_quarantine(file_, {{"", "b"}, "r", "o", "2030-01-31"}), Error);
+  EXPECT_EQ(read_file(file_).size(), full.size());
+}
+
 TEST(Quarantine, AnEntryWithAProgramHoldsForThatOneAlone) {
   const std::vector<QuarantineEntry> entries = {{{"one", "a"}, "r", "o", "2030-01-31"}};
   EXPECT_NE(find_quarantine(entries, {"one", "a"}, some_monday), nullptr);
