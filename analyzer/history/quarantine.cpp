@@ -107,7 +107,8 @@ const QuarantineEntry* find_quarantine(const std::vector<QuarantineEntry>& entri
 std::vector<QuarantineEntry> read_quarantine(const fs::path& file) {
   std::vector<QuarantineEntry> entries;
   if (!fs::exists(file)) return entries;
-  for (const PlacedEntry& placed : parse_quarantine(quarantine_toml(file).read(), file)) entries.push_back(placed.entry);
+  for (const PlacedEntry& placed : parse_quarantine(quarantine_toml(file).read(), file))
+    entries.push_back(placed.entry);
   return entries;
 }
 
