@@ -176,7 +176,7 @@ std::string environment_value(const char* name) {
 std::optional<fs::path> find_program(const std::string& name) {
   const Words folders = contains(name, "/") ? Words{""} : split(environment_value("PATH"), ':');
   for (const std::string& folder : folders) {
-    const fs::path candidate = fs::path(folder) / name;
+    fs::path candidate = fs::path(folder) / name;
     if (access(candidate.c_str(), X_OK) == 0 && !fs::is_directory(candidate)) return candidate;
   }
   return std::nullopt;

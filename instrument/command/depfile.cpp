@@ -31,12 +31,12 @@ Words depfile_inputs(std::string_view text) {
 }
 
 std::string depfile_without(std::string text, std::string_view name) {
+  const auto starts_word = [&](size_t at) {
+    return at == 0 || text[at - 1] == '\n' || (text[at - 1] == ' ' && (at < 2 || text[at - 2] != '\\'));
+  };
   for (size_t at = text.find(name); at != std::string::npos; at = text.find(name)) {
     size_t start = at;
-    while (start > 0 && !((text[start - 1] == ' ' || text[start - 1] == '\n') &&
-                          (start < 2 || text[start - 2] != '\\' || text[start - 1] == '\n'))) {
-      --start;
-    }
+    while (!starts_word(start)) --start;
     size_t end = at + name.size();
     if (text.compare(end, 2, ":\n") == 0) {
       end += 2;  // the empty rule that -MP adds

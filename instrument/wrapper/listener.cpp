@@ -96,7 +96,7 @@ std::optional<std::string> listener_for(const CompilerCommand& link, const std::
                  "-DFLAKECOV_FRAMEWORK_HEADER=\"" + use->header.string() + "\"", "-x", "c++", "-c", source});
   const std::string key = hash_text(join(words, "\n") + header_stamps(*use, source, words.front()));
   const fs::path folder = fs::path(session.cache_dir) / "listeners";
-  const fs::path object = folder / (key + ".o");
+  std::string object = folder / (key + ".o");
   fs::create_directories(folder);
   const FileLock lock(folder / (key + ".lock"));
   if (fs::exists(object)) return object;
