@@ -1,5 +1,8 @@
 find_package(GTest REQUIRED)
 
+# Tests are quicker to build and run unoptimised.
+add_compile_options($<$<CONFIG:Quick>:-O0>)
+
 # One program for each folder of unit/, linked with the library of the same name.
 file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)
 foreach(folder IN LISTS folders)
