@@ -31,13 +31,15 @@ class Listener : public ut::test_observer {
   // below the collector of results, so that ours is the last word on a unit.
   int priority() override { return 1; }
 
-  // Older versions call the first of these.
+  // Older versions call the first of these, and no version has both.
+  // NOLINTBEGIN(modernize-use-override)
   void test_start(ut::counter_t count) { test_start(count, ut::framework::master_test_suite().p_id); }
   void test_start(ut::counter_t, ut::test_unit_id root) {
     mark(FLAKECOV_RUN_STARTED, framework_name);
-    CaseMarker(FLAKECOV_CASE_SELECTED, root);
+    const CaseMarker marker(FLAKECOV_CASE_SELECTED, root);
     mark(FLAKECOV_SELECTION_FINISHED);
   }
+  // NOLINTEND(modernize-use-override)
 
   void test_unit_start(const ut::test_unit& unit) override {
     in_case_ = unit.p_type == ut::TUT_CASE;

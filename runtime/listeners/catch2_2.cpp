@@ -65,7 +65,7 @@ class Listener final : public Catch::IStreamingReporter {
     constexpr size_t prefix = 2;  // the offset to the top, and the type
     static void* widened[64];
     void** table;
-    __builtin_memcpy(&table, static_cast<void*>(this), sizeof table);
+    __builtin_memcpy(static_cast<void*>(&table), static_cast<void*>(this), sizeof table);
     void** to = widened;
     for (void** from = table - prefix; from <= table + index_of(&Listener::end_of_table); ++from) {
       if (from == table + index_of(&Listener::assertionStarting)) {
@@ -74,7 +74,7 @@ class Listener final : public Catch::IStreamingReporter {
       *to++ = *from;
     }
     table = widened + prefix;
-    __builtin_memcpy(static_cast<void*>(this), &table, sizeof table);
+    __builtin_memcpy(static_cast<void*>(this), static_cast<void*>(&table), sizeof table);
   }
 
   Catch::IConfigPtr config_;

@@ -14,7 +14,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static int visit(const char* path, const struct stat* status, int type, struct FTW* position) { return 0; }
+static int visit(const char* path, const struct stat* status, int type, struct FTW* position) {
+  (void)path, (void)status, (void)type, (void)position;
+  return 0;
+}
+
+// NOLINTBEGIN(bugprone-unused-return-value): most of these calls are meant to fail, and only their trace matters
 
 static void walk(void) {
   struct dirent** entries;
@@ -44,6 +49,7 @@ static void spawn(void) {
 }
 
 int main(int count, char** words) {
+  (void)words;
   struct stat status;
   struct statx extended;
   char buffer[4096];
@@ -81,3 +87,4 @@ int main(int count, char** words) {
   for (int time = 0; time < 1000; ++time) access("moved", F_OK);
   return 0;
 }
+// NOLINTEND(bugprone-unused-return-value)

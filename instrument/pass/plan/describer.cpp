@@ -42,7 +42,7 @@ Place Describer::place_of(const llvm::GlobalValue& symbol, const llvm::Instructi
 }
 
 Place Describer::place_of(const SymbolPair& pair, const Point& point) {
-  const Place place = places_.place_of(point.head);
+  Place place = places_.place_of(point.head);
   if (!place.file.empty()) return place;
   return point.statement != no_site ? head_.sites[point.statement].place : place_of(*pair.head);
 }

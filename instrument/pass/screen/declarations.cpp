@@ -58,7 +58,7 @@ std::vector<RawToken> raw_tokens(const std::string& preprocessed, llvm::function
   for (lexer.LexFromRawLexer(token); token.isNot(clang::tok::eof); lexer.LexFromRawLexer(token)) {
     llvm::StringRef text(lexer.getBufferLocation() - token.getLength(), token.getLength());
     if (token.is(clang::tok::hash)) {
-      text = llvm::StringRef(text.data(), std::strcspn(text.data(), "\n"));
+      text = llvm::StringRef(preprocessed).substr(text.begin() - start).split('\n').first;
       lexer.seek(text.end() - start, true);
       if (text.starts_with("# ")) in_system_file = !is_ours(text.split('"').second.rsplit('"').first);
       if (!text.starts_with("#pragma")) continue;
