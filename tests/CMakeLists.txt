@@ -40,6 +40,7 @@ flakecov_cases(control-flow control-flow --mode dirty)
 flakecov_cases(symbols symbols)
 flakecov_cases(headers headers)
 flakecov_cases(builds builds)
+flakecov_cases(precompiled-clang builds ${clang} --only precompiled)
 flakecov_cases(processes processes)
 
 # The fuzz targets are always compiled, so that they cannot rot, and linked only with FLAKECOV_FUZZ.

@@ -59,6 +59,10 @@ class CompilerCommand {
 // Whether a program's name is that of a C or C++ compiler driver, such as x86_64-linux-gnu-g++-12.
 bool is_compiler_name(std::string_view name);
 
+// Clang reads a precompiled header in place of its first forced include, even to preprocess. These flags take that
+// place.
+inline const Words without_precompiled_header{"-include", "/dev/null"};
+
 // Programs that stand before a compiler, and those that only pack its objects.
 inline constexpr std::string_view launcher_names[] = {"ccache", "sccache", "distcc", "icecc", "buildcache"};
 inline constexpr std::string_view archiver_names[] = {"ar", "ranlib"};

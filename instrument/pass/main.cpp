@@ -23,6 +23,7 @@ class Pass {
     if (request_.base && request_.head) {
       Unit base = *request_.head;
       base.source = request_.base->source;
+      base.inputs = request_.base->inputs;
       base.preprocessor_flags = request_.base->preprocessor_flags;
       request_.base = base;
     }
@@ -37,7 +38,7 @@ class Pass {
     };
     const auto base_text = preprocess(request_.base, &view_);
     const auto head_text = preprocess(request_.head, nullptr);
-    if (screens && base_text.get() && head_text.get() &&
+    if (screens && base_text.get() && head_text.get() && shows_changed_inputs(*base_text.get() + *head_text.get()) &&
         differs_only_in_unused_declarations(*base_text.get(), *head_text.get(), unit().language == "c++", session_)) {
       return {};
     }
@@ -83,6 +84,14 @@ class Pass {
   bool may_be_screened() const {
     return request_.base && request_.head && !request_.must_parse && !request_.everything_differs &&
            !view_.files().contains(unit().source) && environment_value("FLAKECOV_NO_SHORTCUTS").empty();
+  }
+
+  // Equal texts prove nothing if the compiler took an edited file from somewhere else, such as a precompiled header.
+  bool shows_changed_inputs(const std::string& text) const {
+    const auto is_shown = [&](const std::string& input) {
+      return !view_.files().contains(input) || contains(text, fs::path(input).filename().string() + '"');
+    };
+    return llvm::all_of(request_.base->inputs, is_shown) && llvm::all_of(unit().inputs, is_shown);
   }
 
   void parse_both(Fidelity fidelity) {

@@ -75,6 +75,7 @@ void InputFinder::scan(UnitRecord& record) {
     const TemporaryFolder folder;
     const fs::path depfile = folder.path() / "inputs.d";
     Words words{command_.compiler(), "-M", "-w", "-MF", depfile};
+    append(words, without_precompiled_header);
     append(words, command_.arguments_for(record.unit));
     if (!run_process({words}).ok()) return record.unit.inputs.clear();
     scanned_[record.unit.source] = depfile_inputs(try_read_file(depfile).value_or(""));
@@ -107,7 +108,7 @@ void InputFinder::assign(UnitRecord& record, const Words& paths) const {
   };
   add(record.unit.source);
   for (const std::string& path : paths) {
-    if (!path.ends_with(".gch") && !path.ends_with(".pch")) add(path);
+    if (!path.ends_with(".gch") && !path.ends_with(".pch") && path != "/dev/null") add(path);
   }
   record.unit.inputs.assign(ours.begin(), ours.end());
   record.system_inputs.assign(system.begin(), system.end());

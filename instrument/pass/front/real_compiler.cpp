@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/StringRef.h>
 
+#include "instrument/command/compiler_command.h"
 #include "instrument/redirect/redirection.h"
 #include "support/error.h"
 #include "support/hash.h"
@@ -88,6 +89,7 @@ RealCompiler ask_real_compiler(const Unit& unit, const StateFolder& state) {
 std::optional<std::string> preprocess_for_real(const Unit& unit, const BaseFiles* base) {
   Command command{{unit.compiler}};
   append(command.words, unit.codegen_flags);
+  append(command.words, without_precompiled_header);
   append(command.words, unit.preprocessor_flags);
   append(command.words, {"-w", "-E", "-dD", "-x", unit.language, unit.source});
   Redirection redirection;
