@@ -48,9 +48,11 @@ std::optional<Words> InputFinder::listed_inputs(const Unit& unit) const {
 
 // GCC's depfile leaves out what came from a precompiled header, so that is taken from the header's own record.
 std::optional<Words> InputFinder::precompiled_inputs(const Unit& unit) const {
-  if (unit.kind != UnitKind::source || !fs::exists(state_.precompiled())) return Words{};
+  if (unit.kind != UnitKind::source) return Words{};
+  bool may_use_one = fs::exists(state_.precompiled());
   for (const Argument& argument : command_.arguments()) {
     if (argument.flag != "-include" && argument.flag != "-include-pch") continue;
+    may_use_one |= fs::exists(argument.value + ".gch");
     for (const char* suffix : {"", ".gch", ".pch"}) {
       const auto records = load_record<std::vector<UnitRecord>>(state_.unit(real_path(argument.value + suffix)));
       if (!records || records->empty()) continue;
@@ -59,7 +61,7 @@ std::optional<Words> InputFinder::precompiled_inputs(const Unit& unit) const {
       return inputs;
     }
   }
-  return std::nullopt;
+  return may_use_one ? std::nullopt : std::optional(Words{});
 }
 
 void InputFinder::find(UnitRecord& record) {
