@@ -1,12 +1,12 @@
-find_program(FLAKECOV_LLVM_CONFIG NAMES llvm-config-19 llvm-config-22 llvm-config-21 llvm-config-20 llvm-config REQUIRED
-             DOC "The llvm-config of LLVM 19 or later")
+find_program(FLAKECOV_LLVM_CONFIG NAMES llvm-config-19 llvm-config-22 llvm-config REQUIRED
+             DOC "The llvm-config of LLVM 19, or of 22 or later")
 foreach(query includedir libdir version)
   execute_process(COMMAND ${FLAKECOV_LLVM_CONFIG} --${query} OUTPUT_VARIABLE llvm_${query}
                   OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 endforeach()
 string(REGEX MATCH "^[0-9]+" llvm_major ${llvm_version})
-if(llvm_major LESS 19)
-  message(FATAL_ERROR "flakecov needs LLVM 19 or later, and ${FLAKECOV_LLVM_CONFIG} is ${llvm_version}")
+if(NOT llvm_major EQUAL 19 AND llvm_major LESS 22)
+  message(FATAL_ERROR "flakecov needs LLVM 19, or 22 or later, and ${FLAKECOV_LLVM_CONFIG} is ${llvm_version}")
 endif()
 find_library(clang_library clang-cpp PATHS ${llvm_libdir} NO_DEFAULT_PATH NO_CACHE REQUIRED)
 find_library(llvm_library NAMES LLVM LLVM-${llvm_major} PATHS ${llvm_libdir} NO_DEFAULT_PATH NO_CACHE REQUIRED)

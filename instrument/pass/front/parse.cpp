@@ -5,10 +5,10 @@
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
-#include <clang/Frontend/Utils.h>
 #include <clang/Lex/PreprocessorOptions.h>
 
 #include "instrument/pass/front/base_file_system.h"
+#include "instrument/pass/front/clang_setup.h"
 #include "instrument/pass/front/compiler_disguise.h"
 #include "instrument/pass/front/site_marker.h"
 
@@ -87,7 +87,7 @@ class MarkingConsumer : public ASTConsumer {
       const Decl* declaration = symbol.isDeclaration() ? nullptr : generator_->GetDeclForMangledName(symbol.getName());
       if (declaration != nullptr) side_.definitions[&symbol] = sites.describe(*declaration);
     }
-    side_.module.reset(generator_->ReleaseModule());
+    side_.module = std::unique_ptr<llvm::Module>(generator_->ReleaseModule());
   }
 
  private:
@@ -151,17 +151,8 @@ std::unique_ptr<Side> parse_side(const Unit& unit, const RealCompiler& compiler,
   auto parsed = std::make_unique<Side>();
   Side& side = *parsed;
   const Words words = clang_flags(unit, compiler, fidelity);
-  std::vector<const char*> arguments;
-  for (const std::string& word : words) arguments.push_back(word.c_str());
   const auto files = file_system_for(base);
-
-  // The driver's complaints are about flags that only GCC knows.
-  IgnoringDiagConsumer deaf;
-  CreateInvocationOptions options;
-  options.VFS = files;
-  options.RecoverOnError = true;
-  options.Diags = CompilerInstance::createDiagnostics(new DiagnosticOptions, &deaf, false);
-  std::shared_ptr<CompilerInvocation> invocation = createInvocation(arguments, options);
+  const auto invocation = invocation_for(words, files);
   if (invocation == nullptr) {
     side.error = "Clang does not accept its flags";
     return parsed;
@@ -172,12 +163,9 @@ std::unique_ptr<Side> parse_side(const Unit& unit, const RealCompiler& compiler,
   invocation->getDiagnosticOpts().ShowCarets = false;  // or it prints a count of the errors
 
   Complaints complaints(side);
-  CompilerInstance instance;
-  instance.setInvocation(invocation);
-  instance.createDiagnostics(&complaints, false);
-  instance.createFileManager(files);
+  const auto instance = instance_for(invocation, files, complaints);
   ParseAction action(compiler, session, complaints, side);
-  if (!instance.ExecuteAction(action) && side.error.empty()) side.error = "Clang gave up";
+  if (!instance->ExecuteAction(action) && side.error.empty()) side.error = "Clang gave up";
   return parsed;
 }
 
