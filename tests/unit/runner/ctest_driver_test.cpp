@@ -83,6 +83,27 @@ TEST_F(CTestSuite, AddsTheFixturesOfASelection) {
   EXPECT_THAT(passed, testing::ElementsAre("user", "cleanup", "setup"));
 }
 
+TEST_F(CTestSuite, CleanUpsAndDependentsWaitForEveryCopy) {
+  define(R"cmake(
+    add_test(cleanup rm made)
+    add_test(after sh -c "test $(wc -l <log) = 3 && rm log")
+    add_test([[a "b" ${c}]] sh -c "test -f made && echo $A$B | tee -a log")
+    add_test(setup touch made)
+    set_tests_properties(setup PROPERTIES FIXTURES_SETUP f)
+    set_tests_properties(cleanup PROPERTIES FIXTURES_CLEANUP f)
+    set_tests_properties(after PROPERTIES DEPENDS [[setup;a "b" ${c}]])
+    set_tests_properties([[a "b" ${c}]] PROPERTIES FIXTURES_REQUIRED f ENVIRONMENT "A=1;B=2" LABELS "")
+  )cmake");
+  const Selection copy{"a \"b\" ${c}"};
+  for (const int jobs : {1, 3}) {
+    settings.jobs = jobs;
+    const auto ran = suite().run({copy, copy, copy, {"after"}}, {});
+    ASSERT_EQ(ran.size(), 6);
+    for (const Execution& execution : ran) EXPECT_EQ(execution.outcome, Outcome::passed) << execution.test.name;
+    for (int at = 0; at < 3; ++at) EXPECT_EQ(ran[at].output, "12\n");
+  }
+}
+
 TEST_F(CTestSuite, SaysWhyADependentDidNotRun) {
   define(R"(
     add_test(setup false)
