@@ -4,9 +4,6 @@ import statistics
 from collections import Counter
 from pathlib import Path
 
-import matplotlib  # type: ignore[import]
-from matplotlib import pyplot
-
 from trials.journal import Record, write_csv
 
 BASELINES = {"flakecov": "plain", "gcov": "plain", "llvm-cov": "clang"}
@@ -65,7 +62,9 @@ def clearance_summary(records: list[Record]) -> dict[str, dict[str, int]]:
 
 
 def plot(work: Path, overheads: list[Record], clearance: dict[str, dict[str, int]]) -> None:
-    matplotlib.use("Agg")
+    # Not before now: a child starts with our size as its peak, which would hide a small compiler's.
+    from matplotlib import pyplot  # type: ignore[import]
+    pyplot.switch_backend("Agg")
     if groups := grouped(overheads):
         figure, axes = pyplot.subplots(figsize=(9, 1.5 + 0.35 * len(groups)), layout="constrained")
         axes.boxplot([[row["added_percent"] for row in group] for group in groups.values()], vert=False,
