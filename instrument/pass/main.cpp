@@ -51,14 +51,16 @@ class Pass {
                            "Move the code that only GCC accepts into a file of its own."}}}};
     }
 
-    Comparison comparison{*base_, *head_, view_, session_, state_};
-    if (request_.everything_differs) comparison.everything = request_.reason;
     std::set<Doubt> doubts;
     if (!base_->error.empty() || !base_text.get()) {
-      doubts.insert({"unparsed-base", "the base of " + source + " cannot be compiled for comparison: " + base_->error,
+      const std::string why = base_->error.empty() ? "its preprocessing fails" : base_->error;
+      doubts.insert({"unparsed-base", "the base of " + source + " cannot be compiled for comparison: " + why,
                      "Record a run at a newer commit, which then serves as the base."});
       base_ = std::make_unique<Side>();
-    } else if (request_.head && needs_second_opinion()) {
+    }
+    Comparison comparison{*base_, *head_, view_, session_, state_};
+    if (request_.everything_differs) comparison.everything = request_.reason;
+    if (doubts.empty() && request_.head && needs_second_opinion()) {
       comparison.disputed = disputed_branches({*base_, lines_kept(*base_text.get(), session_)},
                                               {*head_, lines_kept(*head_text.get(), session_)}, view_);
     }

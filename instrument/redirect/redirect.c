@@ -16,6 +16,23 @@
 
 static int exists(const char* path) { return access(path, F_OK) == 0; }
 
+// Deleted files are kept under their real paths, so the part of `path` that still exists is resolved first.
+static int revived(const char* folder, const char* path, char buffer[PATH_MAX]) {
+  char start[PATH_MAX];
+  char real[PATH_MAX];
+  if (snprintf(start, sizeof start, "%s/revived", folder) >= PATH_MAX || !exists(start) || path[0] != '/' ||
+      snprintf(start, sizeof start, "%s", path) >= PATH_MAX) {
+    return 0;
+  }
+  for (char* slash; (slash = strrchr(start, '/')) != NULL;) {
+    *slash = '\0';
+    if (realpath(slash == start ? "/" : start, real) == NULL) continue;
+    return snprintf(buffer, PATH_MAX, "%s/revived%s%s", folder, real, path + (slash - start)) < PATH_MAX &&
+           exists(buffer);
+  }
+  return 0;
+}
+
 // The path to use in place of `path`, which may be written into `buffer`. An empty path names no file.
 static const char* redirected(const char* path, char buffer[PATH_MAX]) {
   const char* folder = getenv("FLAKECOV_REDIRECTS");
@@ -25,10 +42,7 @@ static const char* redirected(const char* path, char buffer[PATH_MAX]) {
   if (length > 4 && strcmp(path + length - 4, ".gch") == 0) return "";
 
   struct stat status;
-  if (fstatat(AT_FDCWD, path, &status, 0) != 0) {
-    const int fits = snprintf(buffer, PATH_MAX, "%s/revived/%s", folder, path) < PATH_MAX;
-    return path[0] == '/' && fits && exists(buffer) ? buffer : path;
-  }
+  if (fstatat(AT_FDCWD, path, &status, 0) != 0) return revived(folder, path, buffer) ? buffer : path;
   const unsigned long long device = status.st_dev;
   const unsigned long long inode = status.st_ino;
   (void)snprintf(buffer, PATH_MAX, "%s/hidden/%llu-%llu", folder, device, inode);
