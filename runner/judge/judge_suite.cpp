@@ -12,6 +12,7 @@
 #include "runner/judge/retry_policy.h"
 #include "runner/judge/shards.h"
 #include "runner/judge/target_branch.h"
+#include "runner/new_run.h"
 #include "support/secrets.h"
 
 namespace flakecov {
@@ -64,19 +65,10 @@ bool ran_nothing(const std::vector<Trial>& trials) {
 }
 
 Run describe_run(const Settings& settings, const BuiltProject& project) {
-  Run run{.build_seconds = project.seconds,
-          .commit = project.commit,
-          .branch = project.branch,
-          .dirty = project.dirty,
-          .complete = pending_interrupt() == 0,
-          .configuration = project.configuration,
-          .options = project.options,
-          .base = project.base,
-          .base_distance = project.base_distance,
-          .shard = settings.shard,
-          .shard_count = settings.shard_count,
-          .manifest = project.manifest,
-          .blobs = project.blobs};
+  Run run = new_run(settings, project);
+  run.complete = pending_interrupt() == 0;
+  run.manifest = project.manifest;
+  run.blobs = project.blobs;
   for (const FileDiff& diff : project.diffs) run.diffs.push_back({diff.file, mask_secrets(diff.patch)});
   for (const std::string& note : project.notes) run.notes.push_back(mask_secrets(note));
   if (!run.complete) run.notes.emplace_back("The run was interrupted.");

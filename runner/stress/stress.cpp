@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analyzer/reports/printable.h"
+#include "runner/new_run.h"
 #include "runner/stress/reproduce.h"
 #include "runner/stress/survey.h"
 #include "support/error.h"
@@ -25,18 +26,9 @@ class StressRun {
   StressRun(const Settings& settings, const StressOptions& options, const BuiltProject& project, Progress& progress)
       : settings_(settings), options_(options), progress_(progress), repeater_(settings, options, project, progress) {
     report_.threshold = options.threshold;
-    report_.run = {.kind = RunKind::stress,
-                   .started = std::chrono::system_clock::to_time_t(std::chrono::system_clock::now()),
-                   .build_seconds = project.seconds,
-                   .commit = project.commit,
-                   .branch = project.branch,
-                   .dirty = project.dirty,
-                   .configuration = project.configuration,
-                   .options = project.options,
-                   .base = project.base,
-                   .base_distance = project.base_distance,
-                   .shard = settings.shard,
-                   .shard_count = settings.shard_count};
+    report_.run = new_run(settings, project);
+    report_.run.kind = RunKind::stress;
+    report_.run.started = std::chrono::system_clock::to_time_t(std::chrono::system_clock::now());
   }
 
   StressReport run(Workspace& workspace, const BuiltProject& project, const Store& store) {
