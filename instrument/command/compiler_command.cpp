@@ -190,6 +190,8 @@ Unit CompilerCommand::unit_of(const Argument& source) const {
   return unit;
 }
 
+size_t CompilerCommand::source_count() const { return std::ranges::count(arguments_, Role::source, &Argument::role); }
+
 std::vector<Unit> CompilerCommand::units() const {
   std::vector<Unit> units;
   for (const Argument& argument : arguments_) {

@@ -33,11 +33,13 @@ class CompilerCommand {
 
   // The program or library that it links.
   fs::path link_output() const;
+  size_t source_count() const;
   // One for each source, with no inputs yet.
   std::vector<Unit> units() const;
   // Where the command writes the dependencies of a unit, if it does.
   std::optional<fs::path> depfile(const Unit& unit) const;
   bool depfile_omits_system_headers() const { return find("-MMD") != nullptr; }
+  bool hides_precompiled_header() const { return find("-include-pch") != nullptr && find("-include") == nullptr; }
 
   // The arguments as given, but for those with these roles.
   Words arguments_without(std::initializer_list<Role> roles) const;

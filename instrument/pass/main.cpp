@@ -6,11 +6,18 @@
 
 #include "instrument/pass/front/parse.h"
 #include "instrument/pass/plan/planner.h"
-#include "instrument/pass/screen/screen.h"
+#include "instrument/pass/screen/plain_bodies.h"
+#include "instrument/pass/screen/unused_declarations.h"
 #include "support/process.h"
 
 namespace flakecov {
 namespace {
+
+// With these, equal text in another place means something else.
+bool asks_for_its_place(const std::string& text) {
+  constexpr std::array builtins{"__builtin_LINE", "__builtin_COLUMN", "__builtin_FILE", "__builtin_source_location"};
+  return llvm::any_of(builtins, [&](const char* builtin) { return contains(text, builtin); });
+}
 
 class Pass {
  public:
@@ -31,50 +38,21 @@ class Pass {
   }
 
   PassResult run() {
-    const bool screens = may_be_screened();
+    const bool has_shortcuts = may_take_shortcuts();
     const auto preprocess = [&](const std::optional<Unit>& side, const BaseFiles* view) {
-      const bool is_needed = side && request_.head && (screens || needs_second_opinion());
-      return std::async(std::launch::async, [=] { return is_needed ? preprocess_for_real(*side, view) : ""; }).share();
+      const bool is_needed = side && request_.head && (has_shortcuts || needs_second_opinion());
+      return std::async(std::launch::async, [=] { return is_needed ? preprocess_for_real(*side, view) : ""; });
     };
-    const auto base_text = preprocess(request_.base, &view_);
-    const auto head_text = preprocess(request_.head, nullptr);
-    if (screens && base_text.get() && head_text.get() && shows_changed_inputs(*base_text.get() + *head_text.get()) &&
-        differs_only_in_unused_declarations(*base_text.get(), *head_text.get(), unit().language == "c++", session_)) {
-      return {};
-    }
-
-    parse_both(Fidelity::disguised);
-    if (!head_->error.empty() || !base_->error.empty()) parse_both(Fidelity::lenient);
-    const std::string source = session_.display_path(unit().source);
-    if (!head_->error.empty() || !head_text.get()) {
-      return {{.doubts = {{"unparsed-unit", "Clang cannot read " + source + ": " + head_->error,
-                           "Move the code that only GCC accepts into a file of its own."}}}};
-    }
-
-    std::set<Doubt> doubts;
-    if (!base_->error.empty() || !base_text.get()) {
-      const std::string why = base_->error.empty() ? "its preprocessing fails" : base_->error;
-      doubts.insert({"unparsed-base", "the base of " + source + " cannot be compiled for comparison: " + why,
-                     "Record a run at a newer commit, which then serves as the base."});
-      base_ = std::make_unique<Side>();
-    }
-    Comparison comparison{*base_, *head_, view_, session_, state_};
-    if (request_.everything_differs) comparison.everything = request_.reason;
-    if (doubts.empty() && request_.head && needs_second_opinion()) {
-      comparison.disputed = disputed_branches({*base_, lines_kept(*base_text.get(), session_)},
-                                              {*head_, lines_kept(*head_text.get(), session_)}, view_);
-    }
-    comparison.flags_differ = request_.base && request_.base->preprocessor_flags != unit().preprocessor_flags;
-    if (request_.head) comparison.elsewhere = load_record<SymbolChanges>(state_.symbols()).value_or(SymbolChanges{});
-
-    PassResult result = plan_probes(comparison);
-    result.findings.doubts.merge(doubts);
-    if (request_.must_parse) result.findings.applied = comparison.elsewhere;
-    return result;
+    base_text_ = preprocess(request_.base, &view_);
+    head_text_ = preprocess(request_.head, nullptr);
+    if (auto result = has_shortcuts ? take_shortcut() : std::nullopt) return std::move(*result);
+    return compare_in_full();
   }
 
  private:
   const Unit& unit() const { return request_.head ? *request_.head : request_.base.value(); }
+
+  bool is_cxx() const { return unit().language == "c++"; }
 
   bool needs_second_opinion() const {
     const auto major = compiler_.macros.find("__clang_major__");
@@ -82,10 +60,62 @@ class Pass {
     return !is_our_clang || contains(join(unit().codegen_flags, " "), "-fsanitize");
   }
 
-  // An edit to the source itself nearly always counts, and waiting for the screen would only delay the parse.
-  bool may_be_screened() const {
+  // In C, an edit to the source itself nearly always counts, and asking would only delay the parse.
+  bool may_take_shortcuts() const {
     return request_.base && request_.head && !request_.must_parse && !request_.everything_differs &&
-           !view_.files().contains(unit().source) && environment_value("FLAKECOV_NO_SHORTCUTS").empty();
+           (is_cxx() || !view_.files().contains(unit().source)) && environment_value("FLAKECOV_NO_SHORTCUTS").empty();
+  }
+
+  std::optional<PassResult> take_shortcut() {
+    const auto& base = base_text_.get();
+    const auto& head = head_text_.get();
+    if (!base || !head || !shows_changed_inputs(*base + *head) || asks_for_its_place(*head)) return std::nullopt;
+    {
+      auto base_tokens = std::async(std::launch::async, raw_tokens, std::cref(*base));
+      auto head_tokens = raw_tokens(*head);
+      const BothTokens tokens{base_tokens.get(), std::move(head_tokens)};
+      if (differs_only_in_unused_declarations(tokens, is_cxx(), session_)) return PassResult{};
+      if (!is_cxx() || session_.whole_classes || !differs_only_in_plain_bodies(tokens, view_)) return std::nullopt;
+    }
+    return parse_both(Fidelity::disguised, Extent::without_library) ? plan(Extent::without_library) : std::nullopt;
+  }
+
+  PassResult compare_in_full() {
+    if (!parse_both(Fidelity::disguised, Extent::whole)) parse_both(Fidelity::lenient, Extent::whole);
+    const std::string source = session_.display_path(unit().source);
+    if (!head_->error.empty() || !head_text_.get()) {
+      return {{.doubts = {{"unparsed-unit", "Clang cannot read " + source + ": " + head_->error,
+                           "Move the code that only GCC accepts into a file of its own."}}}};
+    }
+    std::set<Doubt> doubts;
+    if (!has_base()) {
+      const std::string why = base_->error.empty() ? "its preprocessing fails" : base_->error;
+      doubts.insert({"unparsed-base", "the base of " + source + " cannot be compiled for comparison: " + why,
+                     "Record a run at a newer commit, which then serves as the base."});
+      base_ = std::make_unique<Side>();
+      base_->error = why;
+    }
+    PassResult result = plan(Extent::whole).value();
+    result.findings.doubts.merge(doubts);
+    return result;
+  }
+
+  bool has_base() const { return base_->error.empty() && base_text_.get(); }
+
+  std::optional<PassResult> plan(Extent extent) const {
+    Comparison comparison{*base_, *head_, view_, session_, state_};
+    comparison.is_partial = extent != Extent::whole;
+    if (request_.everything_differs) comparison.everything = request_.reason;
+    if (has_base() && request_.head && needs_second_opinion()) {
+      comparison.disputed = disputed_branches({*base_, lines_kept(base_text_.get().value(), session_)},
+                                              {*head_, lines_kept(head_text_.get().value(), session_)}, view_);
+    }
+    comparison.flags_differ = request_.base && request_.base->preprocessor_flags != unit().preprocessor_flags;
+    if (request_.head) comparison.elsewhere = load_record<SymbolChanges>(state_.symbols()).value_or(SymbolChanges{});
+
+    auto result = plan_probes(comparison);
+    if (result && request_.must_parse) result->findings.applied = comparison.elsewhere;
+    return result;
   }
 
   // Equal texts prove nothing if the compiler took an edited file from somewhere else, such as a precompiled header.
@@ -96,13 +126,16 @@ class Pass {
     return llvm::all_of(request_.base->inputs, is_shown) && llvm::all_of(unit().inputs, is_shown);
   }
 
-  void parse_both(Fidelity fidelity) {
-    const auto parse = [&](const std::optional<Unit>& side, const BaseFiles* view) {
-      return side ? parse_side(*side, compiler_, fidelity, session_, view) : std::make_unique<Side>();
+  // Returns whether both sides compile.
+  bool parse_both(Fidelity fidelity, Extent extent) {
+    const ParseOptions options{compiler_, session_, view_, fidelity, extent};
+    const auto parse = [&](const std::optional<Unit>& side, bool as_base) {
+      return side ? parse_side(*side, options, as_base) : std::make_unique<Side>();
     };
-    auto base = std::async(std::launch::async, parse, request_.base, &view_);
-    head_ = parse(request_.head, nullptr);
+    auto base = std::async(std::launch::async, parse, request_.base, true);
+    head_ = parse(request_.head, false);
     base_ = base.get();
+    return head_->error.empty() && base_->error.empty();
   }
 
   PassRequest request_;
@@ -110,6 +143,8 @@ class Pass {
   const Session session_;
   const BaseFiles view_;
   RealCompiler compiler_;
+  std::shared_future<std::optional<std::string>> base_text_;
+  std::shared_future<std::optional<std::string>> head_text_;
   std::unique_ptr<Side> base_;
   std::unique_ptr<Side> head_;
 };

@@ -59,8 +59,8 @@ struct Findings {
   std::set<TestBinding> bindings;
   std::set<Doubt> doubts;
   SymbolChanges exported;
-  SymbolChanges applied;  // the changes from other units that the comparison took into account
-  bool compared = false;
+  SymbolChanges applied;       // the changes from other units that the comparison took into account
+  bool compared = false;       // in full, so that `relies_on` is known
   std::set<size_t> relies_on;  // std::hash of each outside symbol that unchanged code refers to
 };
 FLAKECOV_RECORD(Findings, probes, program_changes, bindings, doubts, exported, applied, compared, relies_on)

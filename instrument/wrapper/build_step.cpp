@@ -83,14 +83,21 @@ class BuildStep {
       request.must_parse = uses_changed_symbol || fs::exists(state_.wanted(record.unit.output));
       if (!change.affected() && !request.must_parse) continue;
       const std::string question = encode(std::pair(request.changed_inputs, request.everything_differs));
-      const bool was_screened = !record.findings.compared && record.findings.doubts.empty();
-      if (std::exchange(asked_[i], question) == question && !(request.must_parse && was_screened)) continue;
+      const bool took_shortcut = !record.findings.compared && record.findings.doubts.empty();
+      if (std::exchange(asked_[i], question) == question && !(request.must_parse && took_shortcut)) continue;
 
-      PassResult result = run_pass(request);
+      PassResult result = command_.hides_precompiled_header() ? doubt_precompiled(record.unit) : run_pass(request);
       record.findings = std::move(result.findings);
       probing_.insertions.merge(result.insertions);
       probing_.reshapes_statements |= result.reshapes_statements;
     }
+  }
+
+  PassResult doubt_precompiled(const Unit& unit) const {
+    return {{.doubts = {
+                 {"unparsed-unit",
+                  session_.display_path(unit.source) + " starts with a header that it names only in precompiled form",
+                  "Name the header with -include as well as with -include-pch."}}}};
   }
 
   PassRequest request_for(const Unit& unit, const UnitChange& change) const {
@@ -107,7 +114,7 @@ class BuildStep {
   void save(const CompilerRun& compiler) {
     std::map<std::string, std::vector<UnitRecord>> by_output;
     for (UnitRecord& record : records_) {
-      if (const auto& doubt = compiler.doubt(); doubt && record.findings.compared) {
+      if (const auto& doubt = compiler.doubt(); doubt && !record.findings.probes.empty()) {
         record.findings.probes.clear();
         record.findings.doubts.insert(*doubt);
       }

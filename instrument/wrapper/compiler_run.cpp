@@ -67,13 +67,33 @@ int CompilerRun::run_plain(bool silently) const {
   return exit_status_of(result);
 }
 
-// Compiles the original sources for their diagnostics alone.
-int CompilerRun::show_diagnostics() const {
+ProcessResult CompilerRun::compile_original(const Unit& unit, const char* stage, Capture capture) const {
   const TemporaryFolder folder;
+  Words words{command_.compiler(), stage, "-o", folder.path() / "unit.s"};
+  append(words, command_.arguments_for(unit));
+  return run_process({words}, {.capture = capture});
+}
+
+// Probes can move a warning's column, and added braces can silence one. Parsing is enough to show that neither
+// happened, unless some warning came from the optimiser.
+bool CompilerRun::original_parses_with(const std::string& diagnostics) const {
+  std::string drawn;
   for (const UnitRecord& record : records_) {
-    Words words{command_.compiler(), "-S", "-o", folder.path() / "unit.s"};
-    append(words, command_.arguments_for(record.unit));
-    const ProcessResult result = run_process({words}, {.capture = Capture::nothing});
+    const ProcessResult result = compile_original(record.unit, "-fsyntax-only", Capture::errors);
+    if (!result.ok()) return false;
+    drawn += result.output;
+  }
+  return drawn == diagnostics;
+}
+
+// Shows the diagnostics of the original sources, given what came of the probed ones.
+int CompilerRun::show_diagnostics(const ProcessResult& probed) const {
+  if (probed.ok() && original_parses_with(probed.output)) {
+    print_to(stderr, probed.output);
+    return 0;
+  }
+  for (const UnitRecord& record : records_) {
+    const ProcessResult result = compile_original(record.unit, "-S", Capture::nothing);
     if (!result.ok()) {
       fs::remove(record.unit.output);
       return exit_status_of(result);
@@ -150,7 +170,7 @@ std::optional<int> CompilerRun::compile_probed(const PassResult& probing, Additi
   const bool may_hide_error = probing.reshapes_statements && command_.has_flag("-Werror");
   if (!diagnostics_shown_ && pending_interrupt() == 0 && (!result.ok() || !result.output.empty() || may_hide_error)) {
     diagnostics_shown_ = true;
-    if (const int status = show_diagnostics(); status != 0) return status;
+    if (const int status = show_diagnostics(result); status != 0) return status;
     additions.no_warnings = true;
     if (!result.ok()) result = run_with(additions);
   }

@@ -30,7 +30,9 @@ class CompilerRun {
   };
 
   int run_plain(bool silently) const;
-  int show_diagnostics() const;
+  ProcessResult compile_original(const Unit& unit, const char* stage, Capture capture) const;
+  bool original_parses_with(const std::string& diagnostics) const;
+  int show_diagnostics(const ProcessResult& probed) const;
   ProcessResult run_with(const Additions& additions);
   Words arguments_with(const Additions& additions) const;
   std::optional<int> compile_probed(const PassResult& probing, Additions additions);

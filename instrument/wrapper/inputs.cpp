@@ -20,7 +20,7 @@ bool is_cache_masquerade(const std::string& compiler) {
 InputFinder::InputFinder(const CompilerCommand& command, const Session& session, const StateFolder& state)
     : command_(command), session_(session), state_(state) {
   // GCC writes a depfile when the environment asks. A cache would then miss, and a space would end the name.
-  if (!command.has_flag("-M") && !command.has_launcher() && command.units().size() == 1 &&
+  if (!command.has_flag("-M") && !command.has_launcher() && command.source_count() == 1 &&
       !contains(state.path().native(), " ") && environment_value("DEPENDENCIES_OUTPUT").empty() &&
       environment_value(gcc_depfile_variable).empty() && !is_cache_masquerade(command.compiler())) {
     side_depfile_ = state.path() / ("depfile-" + std::to_string(getpid()));
@@ -39,7 +39,7 @@ Environment InputFinder::environment() const {
 
 std::optional<Words> InputFinder::listed_inputs(const Unit& unit) const {
   if (unit.language == "assembler") return Words{};
-  const bool is_whole = !command_.depfile_omits_system_headers() && command_.units().size() == 1;
+  const bool is_whole = !command_.depfile_omits_system_headers() && command_.source_count() == 1;
   const auto depfile = is_whole ? command_.depfile(unit) : std::nullopt;
   const auto text = try_read_file(depfile.value_or(side_depfile_));
   if (!text) return std::nullopt;

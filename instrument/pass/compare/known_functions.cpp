@@ -37,6 +37,10 @@ bool is_standard_library(llvm::StringRef name) {
   return begins_with_one_of(name, {"_ZNSt", "_ZNKSt", "_ZSt", "_ZNSa", "_ZNSs", "_ZN9__gnu_cxx", "_ZNK9__gnu_cxx"});
 }
 
+bool is_standard_header(llvm::StringRef path) {
+  return path.starts_with("/usr/") && path.contains("/include/") && path.contains("/c++/");
+}
+
 bool is_self_contained(llvm::StringRef name) {
   return begins_with_one_of(name, {"llvm.", "_Znw", "_Zna", "_Zdl", "_Zda", "__cxa_", "__clang_call_terminate"}) ||
          llvm::is_contained({"strlen", "memcmp", "memchr"}, name) ||

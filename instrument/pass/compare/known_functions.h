@@ -12,6 +12,8 @@ bool is_assertion_handler(llvm::StringRef name);
 bool is_test_registrar(llvm::StringRef name);
 
 bool is_standard_library(llvm::StringRef name);
+// By its path, as a header of libstdc++ or libc++.
+bool is_standard_header(llvm::StringRef path);
 
 // Defined in a system library, and it touches nothing but its arguments and the heap.
 bool is_self_contained(llvm::StringRef name);

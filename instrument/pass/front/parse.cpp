@@ -1,12 +1,14 @@
 #include "instrument/pass/front/parse.h"
 
 #include <clang/AST/ASTConsumer.h>
+#include <clang/AST/Attr.h>
 #include <clang/Basic/DiagnosticSema.h>
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Lex/PreprocessorOptions.h>
 
+#include "instrument/pass/compare/known_functions.h"
 #include "instrument/pass/front/base_file_system.h"
 #include "instrument/pass/front/clang_setup.h"
 #include "instrument/pass/front/compiler_disguise.h"
@@ -44,13 +46,21 @@ class Complaints : public DiagnosticConsumer {
 // Holds code generation back until the parse is over, since Sema must never see the markers.
 class MarkingConsumer : public ASTConsumer {
  public:
-  MarkingConsumer(CompilerInstance& compiler, SourceLog& log, Side& side)
+  MarkingConsumer(CompilerInstance& compiler, const ParseOptions& options, SourceLog& log, Side& side)
       : compiler_(compiler),
+        options_(options),
         log_(log),
         side_(side),
         generator_(CreateLLVMCodeGen(compiler.getDiagnostics(), "unit", &compiler.getVirtualFileSystem(),
                                      compiler.getHeaderSearchOpts(), compiler.getPreprocessorOpts(),
                                      compiler.getCodeGenOpts(), *side.context)) {}
+
+  // Asked only without the library.
+  bool shouldSkipFunctionBody(Decl* function) override {
+    const SourceManager& sources = compiler_.getSourceManager();
+    return is_standard_header(sources.getFilename(sources.getExpansionLoc(function->getLocation()))) &&
+           !log_.is_ours(function->getLocation());
+  }
 
   bool HandleTopLevelDecl(DeclGroupRef group) override {
     llvm::append_range(declarations_, group);
@@ -78,6 +88,7 @@ class MarkingConsumer : public ASTConsumer {
     });
     SiteMarker sites(context, *cast<FunctionDecl>(*marker), log_, side_);
     for (Decl* declaration : declarations_) sites.mark(*declaration);
+    if (options_.extent == Extent::without_library) keep_edited_functions(sites.functions(), context);
 
     generator_->Initialize(context);
     for (const auto& step : held_) step();
@@ -91,12 +102,24 @@ class MarkingConsumer : public ASTConsumer {
   }
 
  private:
+  // The library may have been their only user.
+  void keep_edited_functions(llvm::ArrayRef<FunctionDecl*> functions, ASTContext& context) {
+    for (FunctionDecl* function : functions) {
+      const SourceLocation end = compiler_.getSourceManager().getExpansionLoc(function->getEndLoc());
+      if (!function->isImplicit() && !function->isConstexpr() && !function->isTemplateInstantiation() &&
+          options_.view.files().contains(log_.file_of(end))) {
+        function->addAttr(UsedAttr::CreateImplicit(context));
+      }
+    }
+  }
+
   template <class Subject>
   void hold(void (ASTConsumer::*step)(Subject*), Subject* subject) {
     held_.emplace_back([this, step, subject] { (generator_.get()->*step)(subject); });
   }
 
   CompilerInstance& compiler_;
+  const ParseOptions& options_;
   SourceLog& log_;
   Side& side_;
   std::unique_ptr<CodeGenerator> generator_;
@@ -106,8 +129,8 @@ class MarkingConsumer : public ASTConsumer {
 
 class ParseAction : public ASTFrontendAction {
  public:
-  ParseAction(const RealCompiler& real, const Session& session, Complaints& complaints, Side& side)
-      : real_(real), session_(session), complaints_(complaints), side_(side) {}
+  ParseAction(const ParseOptions& options, Complaints& complaints, Side& side)
+      : options_(options), complaints_(complaints), side_(side) {}
 
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance& compiler, StringRef /*file*/) override {
     Preprocessor& preprocessor = compiler.getPreprocessor();
@@ -116,15 +139,14 @@ class ParseAction : public ASTFrontendAction {
                                (compiler.getLangOpts().CPlusPlus11
                                     ? "\nconstexpr int " + marker + "(int) noexcept { return 0; }\n"
                                     : "\n__attribute__((__nothrow__)) int " + marker + "(int);\n"));
-    disguise_.emplace(preprocessor, real_);
-    log_.emplace(preprocessor, session_, side_, [this](SourceLocation location) { disguise_->swap(location); });
+    disguise_.emplace(preprocessor, options_.compiler);
+    log_.emplace(preprocessor, options_.session, side_, [this](SourceLocation location) { disguise_->swap(location); });
     complaints_.send_attributes_to(*log_);
-    return std::make_unique<MarkingConsumer>(compiler, *log_, side_);
+    return std::make_unique<MarkingConsumer>(compiler, options_, *log_, side_);
   }
 
  private:
-  const RealCompiler& real_;
-  const Session& session_;
+  const ParseOptions& options_;
   Complaints& complaints_;
   Side& side_;
   std::optional<CompilerDisguise> disguise_;
@@ -146,12 +168,11 @@ void set_code_generation(CodeGenOptions& options) {
 
 }  // namespace
 
-std::unique_ptr<Side> parse_side(const Unit& unit, const RealCompiler& compiler, Fidelity fidelity,
-                                 const Session& session, const BaseFiles* base) {
+std::unique_ptr<Side> parse_side(const Unit& unit, const ParseOptions& options, bool as_base) {
   auto parsed = std::make_unique<Side>();
   Side& side = *parsed;
-  const Words words = clang_flags(unit, compiler, fidelity);
-  const auto files = file_system_for(base);
+  const Words words = clang_flags(unit, options.compiler, options.fidelity);
+  const auto files = file_system_for(as_base ? &options.view : nullptr);
   const auto invocation = invocation_for(words, files);
   if (invocation == nullptr) {
     side.error = "Clang does not accept its flags";
@@ -159,12 +180,13 @@ std::unique_ptr<Side> parse_side(const Unit& unit, const RealCompiler& compiler,
   }
   set_code_generation(invocation->getCodeGenOpts());
   invocation->getPreprocessorOpts().SourceDateEpoch = 0;  // or __TIME__ could differ between the sides
+  invocation->getFrontendOpts().SkipFunctionBodies = options.extent == Extent::without_library;
   invocation->getFrontendOpts().DisableFree = true;
   invocation->getDiagnosticOpts().ShowCarets = false;  // or it prints a count of the errors
 
   Complaints complaints(side);
   const auto instance = instance_for(invocation, files, complaints);
-  ParseAction action(compiler, session, complaints, side);
+  ParseAction action(options, complaints, side);
   if (!instance->ExecuteAction(action) && side.error.empty()) side.error = "Clang gave up";
   return parsed;
 }

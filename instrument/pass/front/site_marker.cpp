@@ -70,7 +70,7 @@ void SiteMarker::mark(Decl& declaration) {
     for (Decl* inner : scope->decls()) mark(*inner);
   }
   if (function != nullptr && function->doesThisDeclarationHaveABody() && function->getBody() != nullptr &&
-      !function->isDependentContext() && seen_.insert(function).second) {
+      !function->isDependentContext() && functions_.insert(function)) {
     mark_function(*function);
   }
 }

@@ -3,6 +3,8 @@
 // IR then shows exactly which probes lie on each path. A function that is left unmarked simply cannot take one.
 #pragma once
 
+#include <llvm/ADT/SetVector.h>
+
 #include "instrument/pass/front/site_finder.h"
 
 namespace flakecov {
@@ -15,6 +17,7 @@ class SiteMarker {
   // Marks the functions in and under a declaration.
   void mark(clang::Decl& declaration);
 
+  llvm::ArrayRef<clang::FunctionDecl*> functions() const { return functions_.getArrayRef(); }
   Definition describe(const clang::Decl& declaration);
 
  private:
@@ -50,7 +53,7 @@ class SiteMarker {
   SourceLog& log_;
   Side& side_;
   SiteFinder finder_;
-  llvm::DenseSet<const clang::Decl*> seen_;
+  llvm::SetVector<clang::FunctionDecl*> functions_;
   llvm::DenseSet<int> placed_;
   llvm::DenseMap<const clang::Decl*, std::vector<StatementText>> texts_;
   // Instances of a template share the statements that do not depend on its arguments.

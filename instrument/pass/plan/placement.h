@@ -24,6 +24,7 @@ class Placement {
   bool holds_site(const llvm::GlobalValue* function, int site) { return holders_[site].contains(function); }
   // The strongest change that the symbol was handed up for, if any.
   const Change* handed_up(const SymbolPair& pair) const;
+  bool has_handed_up() const { return !handed_up_.empty(); }
 
  private:
   std::optional<std::set<int>> sites_before(const SymbolPair& pair, const Point& point) const;

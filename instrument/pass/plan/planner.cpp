@@ -23,7 +23,7 @@ class Planner : Comparison {
  public:
   explicit Planner(const Comparison& comparison) : Comparison(comparison) {}
 
-  PassResult run() {
+  std::optional<PassResult> run() {
     pairing_.compare_all();
     placement_.place_differences(pairing_.pairs());
     for (SymbolPair& pair : pairing_.pairs()) place_edits(pair);
@@ -37,8 +37,9 @@ class Planner : Comparison {
 
     start_up_.report(placement_, findings_);
     report_assembly();
+    if (is_partial && reaches_beyond_probes()) return std::nullopt;
     export_changes();
-    findings_.compared = true;
+    findings_.compared = !is_partial;
     PassResult result{std::move(findings_)};
     write_probes(placement_.probes(), head.sites, session, state, result);
     return result;
@@ -139,7 +140,7 @@ class Planner : Comparison {
         if (!is_inside) return true;
       }
     }
-    return any_of(pairing_.pairs(), [&](const SymbolPair& pair) { return placement_.handed_up(pair) != nullptr; });
+    return placement_.has_handed_up();
   }
 
   std::vector<const GlobalValue*> functions_around(const Place& place) const {
@@ -192,6 +193,11 @@ class Planner : Comparison {
     }
   }
 
+  bool reaches_beyond_probes() const {
+    return placement_.has_handed_up() || !findings_.program_changes.empty() || !findings_.bindings.empty() ||
+           !findings_.doubts.empty() || !findings_.applied.empty();
+  }
+
   void report_assembly() {
     if (base.module->getModuleInlineAsm() == head.module->getModuleInlineAsm()) return;
     findings_.program_changes.insert({"", 0, "link", "assembly outside any function has changed"});
@@ -238,6 +244,6 @@ class Planner : Comparison {
 
 }  // namespace
 
-PassResult plan_probes(const Comparison& comparison) { return Planner(comparison).run(); }
+std::optional<PassResult> plan_probes(const Comparison& comparison) { return Planner(comparison).run(); }
 
 }  // namespace flakecov

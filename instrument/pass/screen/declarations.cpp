@@ -3,6 +3,7 @@
 #include <clang/Basic/IdentifierTable.h>
 #include <clang/Basic/LangOptions.h>
 #include <clang/Lex/Lexer.h>
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/TargetParser/Triple.h>
 
 namespace flakecov {
@@ -42,7 +43,7 @@ size_t past_declaration(llvm::ArrayRef<RawToken> tokens) {
 
 }  // namespace
 
-std::vector<RawToken> raw_tokens(const std::string& preprocessed, llvm::function_ref<bool(llvm::StringRef)> is_ours) {
+std::vector<RawToken> raw_tokens(const std::string& preprocessed) {
   clang::LangOptions language;
   std::vector<std::string> unused;
   clang::LangOptions::setLangDefaults(language, clang::Language::CXX, llvm::Triple(), unused,
@@ -53,18 +54,18 @@ std::vector<RawToken> raw_tokens(const std::string& preprocessed, llvm::function
   clang::Lexer lexer({}, language, start, start, start + preprocessed.size());
 
   std::vector<RawToken> tokens;
-  bool in_system_file = false;
+  llvm::StringRef file;
   clang::Token token{};
   for (lexer.LexFromRawLexer(token); token.isNot(clang::tok::eof); lexer.LexFromRawLexer(token)) {
     llvm::StringRef text(lexer.getBufferLocation() - token.getLength(), token.getLength());
     if (token.is(clang::tok::hash)) {
       text = llvm::StringRef(preprocessed).substr(text.begin() - start).split('\n').first;
       lexer.seek(text.end() - start, true);
-      if (text.starts_with("# ")) in_system_file = !is_ours(text.split('"').second.rsplit('"').first);
+      if (text.starts_with("# ")) file = text.split('"').second.rsplit('"').first;
       if (!text.starts_with("#pragma")) continue;
     }
     const bool is_name = token.is(clang::tok::raw_identifier) && keywords.find(text) == keywords.end();
-    tokens.push_back({text, is_name, in_system_file});
+    tokens.push_back({text, file, is_name});
   }
   return tokens;
 }
@@ -87,10 +88,48 @@ std::vector<Declaration> declarations_in(llvm::ArrayRef<RawToken> tokens) {
   return declarations;
 }
 
+size_t find_outside(Declaration tokens, Spellings spellings, size_t at) {
+  for (int angles = 0; at < tokens.size(); at = past_brackets(tokens, at)) {
+    if (tokens[at].text == "__attribute__" && at + 1 < tokens.size()) {
+      ++at;
+      continue;
+    }
+    if (angles == 0 && is_one_of(tokens[at], spellings)) break;
+    angles += tokens[at].text == "<" ? 1 : tokens[at].text == ">" ? -1 : tokens[at].text == ">>" ? -2 : 0;
+  }
+  return at;
+}
+
+bool is_one_of(const RawToken& token, Spellings spellings) { return llvm::is_contained(spellings, token.text); }
+
+bool holds(Declaration tokens, Spellings spellings) {
+  return llvm::any_of(tokens, [&](const RawToken& token) { return is_one_of(token, spellings); });
+}
+
 size_t hash_of(Declaration declaration) {
   llvm::hash_code hash(0);
   for (const RawToken& token : declaration) hash = llvm::hash_combine(hash, token.text);
   return hash;
+}
+
+std::optional<size_t> class_body(Declaration declaration) {
+  const size_t key = find_outside(declaration, {"class", "struct", "enum", "(", "="});
+  const size_t body = find_outside(declaration, {"{", "(", "="});
+  const bool is_class =
+      key < body && body < declaration.size() && declaration[body].text == "{" && declaration[key].text != "enum";
+  return is_class ? std::optional(body) : std::nullopt;
+}
+
+size_t head_of_class(Declaration declaration) {
+  const auto body = class_body(declaration);
+  if (!body) return 0;
+  return llvm::hash_combine(hash_of(declaration.take_front(*body)),
+                            hash_of(declaration.drop_front(past_brackets(declaration, *body))));
+}
+
+Declaration members_of(Declaration whole_class) {
+  const size_t body = class_body(whole_class).value();
+  return whole_class.slice(body, past_brackets(whole_class, body) - body).drop_back().drop_front();
 }
 
 }  // namespace flakecov

@@ -5,30 +5,10 @@
 namespace flakecov {
 namespace {
 
-using Spellings = std::initializer_list<llvm::StringRef>;
 using Introduced = std::optional<std::vector<llvm::StringRef>>;
-
-bool is_one_of(const RawToken& token, Spellings spellings) { return llvm::is_contained(spellings, token.text); }
-
-bool holds(Declaration tokens, Spellings spellings) {
-  return llvm::any_of(tokens, [&](const RawToken& token) { return is_one_of(token, spellings); });
-}
 
 bool is_scalar_keyword(const RawToken& token) {
   return is_one_of(token, {"void", "bool", "char", "short", "int", "long", "float", "double", "signed", "unsigned"});
-}
-
-// The first of these outside all brackets, angle brackets too. Attributes are passed over.
-size_t find_outside(Declaration tokens, Spellings spellings, size_t at = 0) {
-  for (int angles = 0; at < tokens.size(); at = past_brackets(tokens, at)) {
-    if (tokens[at].text == "__attribute__" && at + 1 < tokens.size()) {
-      ++at;
-      continue;
-    }
-    if (angles == 0 && is_one_of(tokens[at], spellings)) break;
-    angles += tokens[at].text == "<" ? 1 : tokens[at].text == ">" ? -1 : tokens[at].text == ">>" ? -2 : 0;
-  }
-  return at;
 }
 
 // In C++, `Type name(words);` outside a class may define a variable.
@@ -67,7 +47,7 @@ Introduced function_name(Declaration tokens, Scope scope) {
   return is_inert ? Introduced({tokens[open - 1].text}) : std::nullopt;
 }
 
-Introduced type_names(Declaration tokens) {
+Introduced type_names(Declaration tokens, Scope scope) {
   const size_t key = find_outside(tokens, {"class", "struct", "union", "enum"});
   if (key >= tokens.size() || (key > 0 && tokens.front().text != "template") || tokens.back().text != ";")
     return std::nullopt;
@@ -82,7 +62,9 @@ Introduced type_names(Declaration tokens) {
   if (!declares_nothing_else || (holds(tokens, {"static"}) && holds(tokens, {"inline"}))) return std::nullopt;
   std::vector<llvm::StringRef> names{tokens[name].text};
   // C also puts the types and enumerators inside a struct into the file's scope.
-  if (!is_enum && holds(tokens.drop_front(body), {"enum", "union", "struct"})) return std::nullopt;
+  if (scope == Scope::c_file && !is_enum && holds(tokens.drop_front(body), {"enum", "union", "struct"})) {
+    return std::nullopt;
+  }
   for (const RawToken& token : is_enum&& name == key + 1 ? tokens.drop_front(body) : Declaration()) {
     if (token.is_name) names.push_back(token.text);
   }
@@ -108,7 +90,20 @@ Introduced simple_name(Declaration tokens, Scope scope) {
   return is_inert ? Introduced({tokens[end - 1].text}) : std::nullopt;
 }
 
+// Such a function can be called by those who never name the class.
+bool befriends_function(Declaration tokens) {
+  for (size_t at = 0; at < tokens.size(); ++at) {
+    if (tokens[at].text == "friend" && !befriends_class(tokens.drop_front(at).take_front(4))) return true;
+  }
+  return false;
+}
+
 }  // namespace
+
+bool befriends_class(Declaration member) {
+  return member.size() == 4 && member[0].text == "friend" && is_one_of(member[1], {"class", "struct"}) &&
+         member[3].text == ";";
+}
 
 Introduced names_if_inert(Declaration declaration, Scope scope) {
   const char first = declaration.front().text.front();
@@ -117,24 +112,16 @@ Introduced names_if_inert(Declaration declaration, Scope scope) {
       holds(declaration, {"constructor", "__constructor__", "destructor", "__destructor__", "used", "__used__", "alias",
                           "__alias__", "ifunc", "section", "__section__", "weak"});
   if ((!std::isalpha(static_cast<unsigned char>(first)) && first != '_') || may_be_kept ||
-      holds(declaration, {"friend", "asm", "__asm__", "__asm"})) {
+      befriends_function(declaration) || holds(declaration, {"asm", "__asm__", "__asm"})) {
     return std::nullopt;
   }
-  if (auto names = type_names(declaration)) return names;
+  if (auto names = type_names(declaration, scope)) return names;
   if (auto names = simple_name(declaration, scope)) return names;
   return function_name(declaration, scope);
 }
 
-std::optional<size_t> class_body(Declaration declaration) {
-  const size_t key = find_outside(declaration, {"class", "struct", "enum", "(", "="});
-  const size_t body = find_outside(declaration, {"{", "(", "="});
-  const bool is_class =
-      key < body && body < declaration.size() && declaration[body].text == "{" && declaration[key].text != "enum";
-  return is_class ? std::optional(body) : std::nullopt;
-}
-
 bool acts_unnamed(Declaration declaration) {
-  if (declaration.front().is_from_system || !holds(declaration, {"template"})) return false;
+  if (!holds(declaration, {"template"})) return false;
   if (class_body(declaration)) {
     const auto is_inline_static = [](const RawToken& a, const RawToken& b) {
       return (a.text == "static" && b.text == "inline") || (a.text == "inline" && b.text == "static");

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "instrument/pass/screen/declarations.h"
 
 namespace flakecov {
@@ -12,8 +10,8 @@ enum class Scope { c_file, cxx_namespace, cxx_class };
 // an inline function, a plain constant, an alias, or a whole class.
 std::optional<std::vector<llvm::StringRef>> names_if_inert(Declaration declaration, Scope scope);
 
-// The index of the brace that opens a class's members.
-std::optional<size_t> class_body(Declaration declaration);
+// `friend class Name;`
+bool befriends_class(Declaration member);
 
 // Whether it lets code run or be emitted that nobody names: an explicit instantiation, or a template's static variable,
 // whose initialiser runs once anything at all refers to it.
