@@ -107,3 +107,10 @@ def test_replay_gives_clearance_and_overhead(sums):
 def test_wrapper_cost_gives_its_figures(project):
     done = project.sh(SOURCES / "bench/wrapper-cost", "--flakecov", FLAKECOV, "--runs", "1")
     assert set(json.loads(done.stdout)) == {"plain_cpu_ms", "added_cpu_ms", "added_wall_ms"}
+
+
+def test_scale_times_each_kind_of_run(project):
+    done = project.sh(SOURCES / "bench/scale", "--flakecov", FLAKECOV, "--units", "5", "--tests", "10", "--repeats", "1")
+    figures = json.loads(done.stdout)
+    assert list(figures) == ["first run", "nothing to do", "one function edited"]
+    assert all(run[side]["peak_mib"] > 0 for run in figures.values() for side in ("plain", "flakecov"))
