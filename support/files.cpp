@@ -5,10 +5,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
-#include <sstream>
 
 #include "support/error.h"
 
@@ -22,12 +22,16 @@ Error file_error(const std::string& action, const fs::path& path) {
 }  // namespace
 
 std::optional<std::string> try_read_file(const fs::path& path) {
-  std::error_code ignored;
-  std::ifstream stream(path, std::ios::binary);
-  if (!stream || fs::is_directory(path, ignored)) return std::nullopt;
-  std::ostringstream contents;
-  contents << stream.rdbuf();
-  return std::move(contents).str();
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return std::nullopt;
+  std::string contents;
+  std::array<char, 1 << 16> chunk;
+  ssize_t count = 0;
+  while ((count = TEMP_FAILURE_RETRY(read(descriptor, chunk.data(), chunk.size()))) > 0) {
+    contents.append(chunk.data(), count);
+  }
+  close(descriptor);
+  return count == 0 ? std::optional(std::move(contents)) : std::nullopt;
 }
 
 std::string read_file(const fs::path& path) {
@@ -56,7 +60,8 @@ void write_file(const fs::path& path, std::string_view contents) {
 fs::path real_path(const fs::path& path) {
   std::error_code failure;
   const fs::path absolute = fs::absolute(path, failure);
-  fs::path resolved = fs::weakly_canonical(absolute, failure);
+  fs::path resolved = fs::canonical(absolute, failure);  // half the system calls, where it works
+  if (failure) resolved = fs::weakly_canonical(absolute, failure);
   if (failure) resolved = absolute.lexically_normal();
   return resolved.has_filename() ? resolved : resolved.parent_path();
 }

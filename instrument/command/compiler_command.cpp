@@ -4,11 +4,10 @@
 #include <array>
 
 #include "instrument/command/response_file.h"
+#include "support/paths.h"
 
 namespace flakecov {
 namespace {
-
-std::string file_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
 bool is_among(const auto& all, const auto& one) {
   return std::find(std::begin(all), std::end(all), one) != std::end(all);

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "support/installation.h"
+#include "support/paths.h"
 
 namespace flakecov {
 namespace {
@@ -15,15 +16,9 @@ std::optional<std::string> inode_name(const fs::path& file) {
   return std::to_string(status.st_dev) + "-" + std::to_string(status.st_ino);
 }
 
-// LD_PRELOAD cannot hold a path with a space or a colon.
-fs::path preloadable_parent() {
-  const fs::path usual = fs::temp_directory_path();
-  return usual.native().find_first_of(" :") == std::string::npos ? usual : "/tmp";
-}
-
 }  // namespace
 
-Redirection::Redirection() : folder_(preloadable_parent()) {
+Redirection::Redirection() : folder_(preloadable_temporary_folder()) {
   fs::create_symlink(installed_helper(library_name), folder_.path() / library_name);
 }
 

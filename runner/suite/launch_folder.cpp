@@ -9,15 +9,10 @@
 #include "runtime/trace_format.h"
 #include "support/error.h"
 #include "support/installation.h"
+#include "support/paths.h"
 
 namespace flakecov {
 namespace {
-
-// LD_PRELOAD can hold no space and no colon, and expands dollars.
-fs::path parent_of_traces() {
-  const fs::path temporary = real_path(fs::temp_directory_path());
-  return temporary.native().find_first_of(" :$") == std::string::npos ? temporary : "/tmp";
-}
 
 std::string kept_output(std::string_view stored, uint64_t size) {
   if (size <= FLAKECOV_OUTPUT_HEAD + FLAKECOV_OUTPUT_TAIL ||
@@ -61,7 +56,9 @@ void apply_wait_status(Execution& execution, int status) {
 // GCC's AddressSanitizer refuses to run unless the first library's name holds "libasan.so". Clang's refuses if a mapped
 // file's name does. So the link has such a name, and the file has not.
 LaunchFolder::LaunchFolder(uint32_t slot_count)
-    : folder_(parent_of_traces()), watcher_(folder_.path() / "watcher-before-libasan.so"), slot_count_(slot_count) {
+    : folder_(preloadable_temporary_folder()),
+      watcher_(folder_.path() / "watcher-before-libasan.so"),
+      slot_count_(slot_count) {
   for (const char* helper : {"flakecov-watcher.so", "flakecov-launch"}) {
     if (!fs::exists(installed_helper(helper))) {
       throw Error(installed_helper(helper).string() + " is missing; install flakecov again");
