@@ -2,6 +2,8 @@
 
 #include <git2/sys/repository.h>
 
+#include <tuple>
+
 #include "support/error.h"
 
 namespace flakecov::git {
@@ -221,13 +223,13 @@ uint32_t Checkout::mode_of(const std::string& path, const struct stat& status) c
   return (status.st_mode & S_IXUSR) != 0 ? GIT_FILEMODE_BLOB_EXECUTABLE : GIT_FILEMODE_BLOB;
 }
 
-// Stricter than git: no setting or flag turns a check off, and a file that changed in the second in which the index was
-// written is always read.
+// Stricter than git: no setting or flag turns a check off, and a file that is not older than the index is always read.
 bool Checkout::is_untouched(const git_index_entry& entry, const struct stat& status) const {
   const bool hidden = (entry.flags & GIT_INDEX_ENTRY_VALID) != 0 || entry.flags_extended != 0;
   return !hidden && git_index_entry_stage(&entry) == 0 && same_time(entry.mtime, status.st_mtim) &&
          same_time(entry.ctime, status.st_ctim) && entry.file_size == status.st_size && status.st_size != 0 &&
-         entry.ino == static_cast<uint32_t>(status.st_ino) && status.st_ctim.tv_sec < index_time_.tv_sec;
+         entry.ino == static_cast<uint32_t>(status.st_ino) &&
+         std::tie(status.st_ctim.tv_sec, status.st_ctim.tv_nsec) < std::tie(index_time_.tv_sec, index_time_.tv_nsec);
 }
 
 bool Checkout::holds(const std::string& path, const struct stat& status, const git_oid& blob) const {

@@ -4,6 +4,10 @@
 
 #include "support/error.h"
 
+// A libgit2 that is built with Mbed TLS parses all of the system's certificates when it starts, which takes longer than
+// most of our commands. We open no connection through it, so this hides the parser and leaves it none to trust.
+extern "C" int mbedtls_x509_crt_parse_file(void* /*chain*/, const char* /*path*/) { return 0; }
+
 namespace flakecov::git {
 
 void start_library() {

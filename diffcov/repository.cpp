@@ -121,6 +121,14 @@ std::optional<std::string> Repository::contents_at(const std::string& commit, co
   return file ? std::optional(git::contents_of(*file)) : std::nullopt;
 }
 
+std::map<std::string, std::string> Repository::files_at(const std::string& commit) const {
+  std::map<std::string, std::string> files;
+  for (const auto& [path, file] : git::list_commit(state_->checkout, parse_id(resolve(commit))).files) {
+    files.emplace_hint(files.end(), path, git::hex(file.id));
+  }
+  return files;
+}
+
 bool Repository::is_tracked(const std::string& path) const {
   git::Checkout* owner = &state_->checkout;
   size_t start = 0;

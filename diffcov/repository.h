@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -56,6 +57,9 @@ class Repository {
   // The file as a checkout of `commit` would write it (line endings converted; the target for a link). Enters
   // submodules. Empty if the commit has no such file.
   std::optional<std::string> contents_at(const std::string& commit, const std::string& path) const;
+
+  // The id of each file's contents in `commit`, by its relative path. Enters submodules.
+  std::map<std::string, std::string> files_at(const std::string& commit) const;
 
   // Whether the index (of the repository, or of the submodule that holds it) lists this relative path.
   bool is_tracked(const std::string& path) const;
