@@ -2,8 +2,9 @@
 
 #include "instrument/command/flag_table.h"
 #include "runner/build/assessment.h"
+#include "runner/build/changed_symbols.h"
+#include "runner/build/kept_objects.h"
 #include "runner/build/mentions.h"
-#include "runner/build/staleness.h"
 #include "runtime/hits.h"
 
 namespace flakecov {
@@ -56,7 +57,7 @@ class UnitAssessor {
     }
 
     const SymbolChange* overlooked = overlooked_symbol(built, symbols_, facts_.records);
-    if (!fits_change(built, facts_.session) || (overlooked != nullptr && built.unit.kind == UnitKind::source)) {
+    if (!built.fits_change(facts_.session) || (overlooked != nullptr && built.unit.kind == UnitKind::source)) {
       module.doubts.push_back({"stale-object", source + " was not built with all the probes that this change needs",
                                "Build the test programs in the --build command, not in the test command."});
     } else if (overlooked != nullptr) {
@@ -149,12 +150,11 @@ void assess_programs(const BuildFacts& facts, BuiltProject& project) {
 
   project.probes.clear();
   for (const BuiltUnit& built : facts.records.units()) {
-    if (!fits_change(built, facts.session)) continue;
+    if (!built.fits_change(facts.session)) continue;
     project.probes.insert(project.probes.end(), built.findings.probes.begin(), built.findings.probes.end());
   }
   keep_distinct(project.probes);
-  const size_t slots_given = split(try_read_file(facts.state.slots()).value_or(""), '\n').size();
-  project.slot_count = std::min<size_t>(slots_given, FLAKECOV_SLOT_COUNT);
+  project.slot_count = std::min<size_t>(slots_given(facts.state), FLAKECOV_SLOT_COUNT);
   // The list of slots may have been lost, and the hits of a slot beyond the count are never read.
   for (const Probe& probe : project.probes) project.slot_count = std::max(project.slot_count, probe.slot + 1);
 }

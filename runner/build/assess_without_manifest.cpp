@@ -46,7 +46,8 @@ void assess_without_manifest(const BuildFacts& facts, const BuildActivity& activ
 
   // A generator that ran a change may have written anything that the build made.
   const bool generator_changed =
-      !activity.hits.empty() || std::ranges::any_of(project.modules, [&](const Module& module) {
+      !std::ranges::includes(project.idle_slots, activity.hits) ||
+      std::ranges::any_of(project.modules, [&](const Module& module) {
         const bool reaches_all =
             !module.doubts.empty() ||
             std::ranges::any_of(module.changes, [](const Change& change) { return change.kind != "test-order"; });

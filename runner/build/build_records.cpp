@@ -1,22 +1,19 @@
 #include "runner/build/build_records.h"
 
 #include <algorithm>
+#include <utility>
+
+#include "support/hash.h"
+#include "support/paths.h"
 
 namespace flakecov {
 namespace {
 
-// In an order that does not depend on the folder's.
-template <class Record>
-std::vector<Record> records_in(const fs::path& folder, std::string (*output_of)(const Record&)) {
-  std::vector<Record> records;
+void for_each_record(const fs::path& folder, const std::function<void(const std::string& bytes)>& visit) {
   std::error_code missing;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, missing)) {
-    if (auto record = entry.path().has_extension() ? std::nullopt : load_record<Record>(entry)) {
-      records.push_back(std::move(*record));
-    }
+    if (const auto bytes = entry.path().has_extension() ? std::nullopt : try_read_file(entry)) visit(*bytes);
   }
-  std::ranges::sort(records, {}, output_of);
-  return records;
 }
 
 }  // namespace
@@ -24,25 +21,57 @@ std::vector<Record> records_in(const fs::path& folder, std::string (*output_of)(
 bool BuiltLink::is_shared() const { return std::ranges::count(flags, "-shared") > 0; }
 
 BuildRecords::BuildRecords(const Session& session, const StateFolder& state, FileHashes& hashes)
-    : session_(session), hashes_(hashes) {
-  hashes.look_again();
-  const FileHasher hash = [&](const fs::path& path) { return hashes.exact(path); };
-  const auto first_output = [](const std::vector<UnitRecord>& units) {
-    return units.empty() ? "" : units[0].unit.output;
-  };
-  for (auto& records : records_in<std::vector<UnitRecord>>(state.units(), first_output)) {
-    for (UnitRecord& record : records) {
-      BuiltUnit& built = units_.emplace_back(BuiltUnit{std::move(record)});
-      if (!session.base.empty())
-        built.change = change_of(built, find_base_unit(built.unit, session, state), session, hash);
-      by_output_.emplace(built.unit.output, &built);
-      by_file_name_.emplace(fs::path(built.unit.output).filename(), &built);
-    }
+    : session_(session), state_(state), hashes_(hashes) {
+  reload();
+}
+
+void BuildRecords::reload() {
+  hashes_.look_again();
+  links_.clear();
+  by_output_.clear();
+  by_file_name_.clear();
+  linked_.clear();
+  archives_.clear();
+  symbol_tables_.clear();
+
+  reload_units();
+  const FileHasher hash = [&](const fs::path& path) { return hashes_.exact(path); };
+  for (BuiltUnit& built : units_) {
+    built.change = change_of(built, std::move(built.change.base), session_, hash);
+    built.is_linked = false;
+    by_output_.emplace(built.unit.output, &built);
+    by_file_name_.emplace(file_name(built.unit.output), &built);
   }
-  for (LinkRecord& record : records_in<LinkRecord>(state.links(), [](const LinkRecord& link) { return link.output; })) {
-    if (fs::exists(record.output)) linked_.insert(links_.emplace_back(BuiltLink{std::move(record)}).output);
-  }
+  for_each_record(state_.links(), [&](const std::string& bytes) {
+    auto record = decode<LinkRecord>(bytes);
+    if (record && fs::exists(record->output)) linked_.insert(links_.emplace_back(BuiltLink{std::move(*record)}).output);
+  });
+  std::ranges::sort(links_, {}, &BuiltLink::output);
   for (BuiltLink& link : links_) trace(link);
+}
+
+// Decoding is most of the cost, and a build leaves most records as they were.
+void BuildRecords::reload_units() {
+  std::unordered_map<std::string, std::vector<BuiltUnit>> earlier;
+  for (BuiltUnit& built : std::exchange(units_, {})) earlier[built.origin].push_back(std::move(built));
+  std::map<std::string, std::vector<BuiltUnit>> in_order;
+  for_each_record(state_.units(), [&](const std::string& bytes) {
+    const std::string origin = hash_text(bytes) + session_.change_id;
+    auto known = earlier.extract(origin);
+    std::vector<BuiltUnit> units = known ? std::move(known.mapped()) : decode_units(bytes, origin);
+    if (!units.empty()) in_order[units.front().unit.output].swap(units);
+  });
+  for (auto& [output, units] : in_order) std::ranges::move(units, std::back_inserter(units_));
+}
+
+std::vector<BuiltUnit> BuildRecords::decode_units(const std::string& bytes, const std::string& origin) const {
+  std::vector<BuiltUnit> units;
+  for (UnitRecord& record : decode<std::vector<UnitRecord>>(bytes).value_or(std::vector<UnitRecord>{})) {
+    BuiltUnit& built = units.emplace_back(BuiltUnit{std::move(record)});
+    built.origin = origin;
+    if (!session_.base.empty()) built.change.base = find_base_unit(built.unit, session_, state_);
+  }
+  return units;
 }
 
 bool BuildRecords::add_units(BuiltLink& link, const std::string& object, const std::string& stamp) {
@@ -100,8 +129,7 @@ void BuildRecords::trace_member(BuiltLink& link, const std::string& archive, con
   if (is_new) members->second = archive_members(archive);
   const auto [first, end] = members->second.equal_range(member);
   // A thin archive holds only the paths of its members.
-  const std::string beside = real_path(fs::path(archive).parent_path() / member);
-  if (first == end && !add_units(link, beside, ""))
+  if (first == end && !add_units(link, real_path(fs::path(archive).parent_path() / member), ""))
     link.others.push_back({archive + "(" + member + ")", hashes_.exact(archive)});
   for (auto namesake = first; namesake != end; ++namesake) {
     if (!add_unit_like(link, member, namesake->second))

@@ -11,6 +11,12 @@ namespace flakecov {
 struct BuiltUnit : UnitRecord {
   UnitChange change;  // against the present base, which may not be the one that it was built for
   bool is_linked = false;
+  std::string origin;  // identifies the bytes of its record, and the change for which its base was looked up
+
+  // Whether its probes and findings were made for the present change.
+  bool fits_change(const Session& session) const {
+    return change_key == change.key && (findings.applied.empty() || change_id == session.change_id);
+  }
 };
 
 // An input of a link that no recorded compile made.
@@ -35,9 +41,13 @@ class BuildRecords {
  public:
   BuildRecords(const Session& session, const StateFolder& state, FileHashes& hashes);
 
+  // Catches up with a build, or with another session.
+  void reload();
+
   std::deque<BuiltUnit>& units() { return units_; }
   const std::deque<BuiltUnit>& units() const { return units_; }
   const std::deque<BuiltLink>& links() const { return links_; }
+  bool is_linked_output(const std::string& path) const { return linked_.contains(path); }
   bool is_output(const std::string& path) const { return by_output_.contains(path) || linked_.contains(path); }
 
   const SymbolTable& symbols_of(const std::string& path) const;
@@ -46,6 +56,8 @@ class BuildRecords {
   static bool is_intact(const BuiltUnit& unit) { return file_stamp(unit.unit.output) == unit.stamp; }
 
  private:
+  void reload_units();
+  std::vector<BuiltUnit> decode_units(const std::string& bytes, const std::string& origin) const;
   void trace(BuiltLink& link);
   void trace_member(BuiltLink& link, const std::string& archive, const std::string& member);
   bool add_units(BuiltLink& link, const std::string& object, const std::string& stamp);
@@ -53,6 +65,7 @@ class BuildRecords {
   bool add_unit_like(BuiltLink& link, const std::string& name, const std::string& hash);
 
   const Session& session_;
+  const StateFolder& state_;
   FileHashes& hashes_;
   std::deque<BuiltUnit> units_;
   std::deque<BuiltLink> links_;

@@ -49,6 +49,7 @@ struct BuiltProject {
 
   uint32_t slot_count = 0;  // every probe's slot is below this
   std::vector<Probe> probes;
+  std::set<uint32_t> idle_slots;  // of probes that an earlier change has left, whose hits mean nothing
   std::vector<Module> modules;
   std::vector<ChangedInput> inputs;
   // Files and folders that cannot be compared with the base. The doubt reaches the tests that touch them.
@@ -66,7 +67,7 @@ struct BuiltProject {
   std::set<std::string> reproduced_files;
 };
 FLAKECOV_RECORD(BuiltProject, system, build_dir, commit, branch, dirty, configuration, options, base, base_distance,
-                trust_base, seconds, slot_count, probes, modules, inputs, uncertain_inputs, doubts, diffs, notes,
-                manifest, blobs)
+                trust_base, seconds, slot_count, probes, idle_slots, modules, inputs, uncertain_inputs, doubts, diffs,
+                notes, manifest, blobs)
 
 }  // namespace flakecov

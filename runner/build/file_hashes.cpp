@@ -41,9 +41,11 @@ std::string FileHashes::remembered(const fs::path& path, bool portably) {
   std::error_code missing;
   const auto text = portably && fs::file_size(path, missing) <= largest_text ? try_read_file(path) : std::nullopt;
   hash = text ? hash_text(paths_.portable(*text)) : hash_file(path);
-  // A file this young could change again and keep its time.
-  const bool is_settled =
-      fs::file_time_type::clock::now() - fs::last_write_time(path, missing) > std::chrono::seconds(2);
+  // A file this young could change again and keep its time. Some file systems count in seconds, or in twos.
+  using namespace std::chrono_literals;
+  const fs::file_time_type changed = fs::last_write_time(path, missing);
+  const bool is_coarse = changed.time_since_epoch() % 1ms == 0ms;
+  const bool is_settled = fs::file_time_type::clock::now() - changed > (is_coarse ? 2000ms : 50ms);
   known_stamp = missing || is_settled ? stamp : "young";
   return checked->second = hash;
 }

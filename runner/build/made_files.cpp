@@ -21,6 +21,14 @@ std::set<std::string> files_in_build_folder(const fs::path& build_dir, const Sta
   return files;
 }
 
+std::set<std::string> binaries_in_folder(const fs::path& folder) {
+  std::set<std::string> binaries;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
+    if (is_binary_product(entry.path())) binaries.insert(entry.path());
+  }
+  return binaries;
+}
+
 Leftovers::Leftovers(fs::path record)
     : record_(std::move(record)), stamps_(load_record<decltype(stamps_)>(record_).value_or(decltype(stamps_){})) {}
 
@@ -30,6 +38,7 @@ bool Leftovers::contains(const std::string& path) const {
 }
 
 void Leftovers::add(const Words& written, const Session& session) {
+  if (written.empty()) return;
   for (const std::string& path : written) {
     if (session.is_ours(path)) stamps_[path] = file_stamp(path);
   }

@@ -9,6 +9,8 @@ namespace flakecov {
 std::set<std::string> files_in_build_folder(const fs::path& build_dir, const StateFolder& state,
                                             const BuildSystem& system);
 
+std::set<std::string> binaries_in_folder(const fs::path& folder);
+
 // What earlier tests wrote and no build has replaced. It depends on which tests ran here before, and not on the commit.
 class Leftovers {
  public:

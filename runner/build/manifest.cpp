@@ -32,8 +32,18 @@ void mask_flags(Words& flags, std::map<std::string, std::string>& masked) {
 void lay_out_units(const std::vector<Unit>& units, const StateFolder& state) {
   std::map<std::string, std::vector<Unit>> by_source;
   for (const Unit& unit : units) by_source[unit.source].push_back(unit);
-  fs::remove_all(state.base_units());
-  for (const auto& [source, same_source] : by_source) save_record(state.base_units_of(source), same_source);
+  // From one base to the next, few of them differ.
+  std::set<std::string> leftover;
+  std::error_code missing;
+  for (const fs::directory_entry& entry : fs::directory_iterator(state.base_units(), missing)) {
+    leftover.insert(entry.path());
+  }
+  for (const auto& [source, same_source] : by_source) {
+    const fs::path path = state.base_units_of(source);
+    const std::string bytes = encode(same_source);
+    if (leftover.erase(path) == 0 || try_read_file(path) != bytes) write_file(path, bytes);
+  }
+  for (const std::string& path : leftover) fs::remove_all(path);
 }
 
 }  // namespace
@@ -133,6 +143,7 @@ std::optional<Manifest> unpack_manifest(const std::string& key, const Store& sto
   }
   const fs::path laid_out = state.base_units() / "manifest";
   if (try_read_file(laid_out) != key) {
+    fs::remove(laid_out);
     lay_out_units(manifest.units, state);
     write_file(laid_out, key);
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "instrument/command/flag_table.h"
 #include "runner/build/object_file.h"
 #include "support/hash.h"
 
@@ -44,6 +45,26 @@ ChangeSet WorkTree::changes_since(const std::string& commit) {
   });
   add_products(found);
   return changes;
+}
+
+std::string WorkTree::describe_sources() {
+  const std::string commit = repository_.head();
+  std::string facts = commit;
+  for (const ChangedFile& file : changes_since(commit).files) {
+    facts += "\n" + file.path + " " + hash_file(repository_.root() / file.path);
+  }
+  return hash_text(facts);
+}
+
+std::string WorkTree::describe_surroundings(const ChangeSet& edits) const {
+  std::string facts;
+  for (const auto& [path, contents] : repository_.files_at(repository_.head())) {
+    facts += path + " " + (language_of(path, false).empty() ? contents : "") + "\n";
+  }
+  for (const ChangedFile& file : edits.files) {
+    if (file.status != FileStatus::modified) facts += file.path + "\n";
+  }
+  return hash_text(facts);
 }
 
 void WorkTree::add_products(const std::set<std::string>& paths) {

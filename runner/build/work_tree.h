@@ -13,6 +13,11 @@ class WorkTree {
 
   ChangeSet changes_since(const std::string& commit);
 
+  // Identifies the commit and the edits on top of it.
+  std::string describe_sources();
+  // Identifies which files there are, and what is committed of those that no compiler reads.
+  std::string describe_surroundings(const ChangeSet& edits) const;
+
   // Untracked files that were not there at the first call of changes_since() are taken for products from now on.
   void adopt_new_files() { adopts_ = true; }
   void add_products(const std::set<std::string>& paths);

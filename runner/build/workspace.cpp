@@ -1,19 +1,19 @@
-#include <sys/stat.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
 
 #include "runner/build/assessment.h"
+#include "runner/build/backdating.h"
 #include "runner/build/base_choice.h"
 #include "runner/build/build.h"
+#include "runner/build/changed_symbols.h"
 #include "runner/build/mentions.h"
+#include "runner/build/own_folders.h"
 #include "runner/build/staleness.h"
 #include "runner/build/work_tree.h"
 #include "support/error.h"
 #include "support/hash.h"
-#include "support/installation.h"
 
 namespace flakecov {
 namespace {
@@ -28,26 +28,6 @@ struct SavedBuild {
 };
 FLAKECOV_RECORD(SavedBuild, project, root, sources, products, blobs)
 
-fs::path prepared_folder(const fs::path& folder) {
-  std::error_code failure;
-  fs::create_directories(folder, failure);
-  if (failure) throw Error("cannot make " + folder.string() + ": " + failure.message());
-  return folder;
-}
-
-// Listeners are slow to compile, so they are kept beside the store, where a fresh build folder finds them.
-fs::path cache_folder(const Settings& settings, const StateFolder& state) {
-  const fs::path beside_store = settings.store.parent_path() / "flakecov-cache";
-  // They are linked into the tests, so nobody else may have put them there.
-  struct stat status{};
-  mkdir(beside_store.c_str(), S_IRWXU);
-  const bool is_own = lstat(beside_store.c_str(), &status) == 0 && S_ISDIR(status.st_mode) &&
-                      status.st_uid == geteuid() && access(beside_store.c_str(), W_OK) == 0;
-  fs::path folder = is_own ? beside_store : state.path() / "cache";
-  if (!fs::exists(folder / ".gitignore")) write_file(folder / ".gitignore", "*\n");
-  return folder;
-}
-
 std::string platform() {
   utsname system{};
   uname(&system);
@@ -61,13 +41,14 @@ struct Workspace::State {
   Store& store;
   Progress& progress;
   const Repository repository{settings.root};
-  const StateFolder state{prepared_folder(settings.build_dir / "flakecov-state")};
+  const StateFolder state = open_state_folder(settings);
   const FileLock lock{state.path() / "lock"};
-  const fs::path cache_dir = cache_folder(settings, state);
+  const fs::path cache_dir = open_cache_folder(settings, state);
   const PortablePaths paths{repository.root(), settings.build_dir};
   FileHashes hashes{state.path() / "hashes", paths};
   WorkTree tree{settings, repository, cache_dir};
   Leftovers leftovers{state.path() / "leftovers"};
+  KeptObjects kept{state, hashes};
 
   std::unique_ptr<BuildSystem> system;
   Session session;
@@ -88,15 +69,6 @@ struct Workspace::State {
     run_build_command(command, state.path() / "build.log", progress, activity ? &*activity : nullptr);
   }
 
-  std::string describe_sources(const ChangeSet& edits, bool with_contents) const {
-    std::string facts = repository.head();
-    for (const ChangedFile& file : edits.files) {
-      if (with_contents) facts += "\n" + file.path + " " + hash_file(repository.root() / file.path);
-      if (!with_contents && file.status != FileStatus::modified) facts += "\n" + file.path;
-    }
-    return hash_text(facts);
-  }
-
   void configure() {
     progress.stage("Configuring");
     project = {.system = system->name(),
@@ -107,8 +79,8 @@ struct Workspace::State {
     const ChangeSet edits = tree.changes_since(project.commit);
     project.dirty = !edits.files.empty() || !edits.unreadable_submodules.empty();
     tree.adopt_new_files();
-    // Globs are read only while configuring, so that is repeated when files may have come or gone.
-    const bool same_files = is_configured_as(state.path() / "sources", {describe_sources(edits, false)});
+    // Globs are read only while configuring, and so may be any file, with no word to the build system.
+    const bool same_files = is_configured_as(state.path() / "sources", {tree.describe_surroundings(edits)});
     system->configure([&](const Command& command) { run(command); }, !same_files);
     project.configuration = system->toolchain() + ", " + platform();
     Words options = settings.configure_args;
@@ -125,8 +97,8 @@ struct Workspace::State {
   void open_session() {
     const Session previous = load_record<Session>(state.session()).value_or(Session{});
     if (previous.base != project.base) {
-      for (const fs::path& path : {state.slots(), state.base_contents(), state.path() / "surveys"})
-        fs::remove_all(path);
+      kept.retire_slots();
+      for (const fs::path& path : {state.base_contents(), state.path() / "surveys"}) fs::remove_all(path);
     }
     load_base();
     session = {.root = repository.root(),
@@ -173,19 +145,18 @@ struct Workspace::State {
   }
 
   // Returns whether the build must run (again).
-  bool prepare_round(std::optional<BuildRecords>& records, bool is_first) {
-    save_record(state.session(), session);  // a survey reads it
-    records.emplace(session, state, hashes);
-    if (auto seekers = find_seekers(*records, session); !std::ranges::includes(session.seekers, seekers)) {
+  bool prepare_round(BuildRecords& records, bool is_first) {
+    if (auto seekers = find_seekers(records, session); !std::ranges::includes(session.seekers, seekers)) {
       session.seekers.merge(seekers);
-      return prepare_round(records, is_first);
+      records.reload();
     }
+    save_record(state.session(), session);  // a survey reads it
     // Before the first round, the links are those of another change.
     SymbolChanges symbols;
-    if (!is_first) compare_links(*records, base(), session, state, symbols);
-    symbols = changed_symbols(*records, session, std::move(symbols));
+    if (!is_first) compare_links(records, base(), session, state, symbols);
+    symbols = changed_symbols(records, session, std::move(symbols));
     symbols.empty() ? void(fs::remove(state.symbols())) : save_record(state.symbols(), symbols);
-    return remove_stale_outputs(*records, symbols, session, state, is_first) || is_first;
+    return remove_stale_outputs(records, symbols, session, state, kept, is_first) || is_first;
   }
 
   std::set<std::string> untracked_files() const {
@@ -205,28 +176,20 @@ struct Workspace::State {
     Command command = system->build_command();
     command.environment = build_environment();
     const bool is_new_folder = !fs::exists(state.units()) || !fs::exists(state.links());
-    std::optional<BuildRecords> records;
+    BuildRecords records(session, state, hashes);
     for (int round = 0; round < most_rounds && prepare_round(records, round == 0); ++round) {
       std::optional<Backdating> backdating;
-      if (round == 0 && system->builds_anywhere()) backdating.emplace(untracked_files(), *records);
+      if (round == 0 && system->builds_anywhere()) backdating.emplace(untracked_files(), records);
       if (round == 0 && is_new_folder && !system->builds_anywhere())
-        backdating.emplace(binaries_in_build_folder(), *records);
+        backdating.emplace(binaries_in_folder(settings.build_dir), records);
       run(command);
       if (activity) save_record(saved_activity(), *activity);
       update_change();
-      records.reset();
+      backdating.reset();
+      records.reload();
     }
-    if (!records) records.emplace(session, state, hashes);
-    take_stock(*records);
-    assess(*records);
-  }
-
-  std::set<std::string> binaries_in_build_folder() const {
-    std::set<std::string> objects;
-    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(settings.build_dir)) {
-      if (is_binary_product(entry.path())) objects.insert(entry.path());
-    }
-    return objects;
+    take_stock(records);
+    assess(records);
   }
 
   void take_stock(const BuildRecords& records) {
@@ -240,6 +203,8 @@ struct Workspace::State {
     head.later_files = std::move(later_files);
     const BuildFacts facts{session, state, records, head, base(), archives, hashes};
     project.uncertain_inputs.clear();
+    project.idle_slots = kept.idle_slots(records, session);
+    kept.remember(records, session);
     assess_files(facts, project);
     assess_programs(facts, project);
     assess_objects(facts, project);
@@ -275,7 +240,7 @@ BuiltProject Workspace::build() {
   s.open_session();
   s.build_until_settled();
   s.project.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
-  const std::string sources = s.describe_sources(s.tree.changes_since(s.project.commit), true);
+  const std::string sources = s.tree.describe_sources();
   save_record(s.saved_build(), SavedBuild{s.project, s.repository.root(), sources, s.tree.products(), s.blobs});
   if (s.tests_may_build()) s.project.test_environment = s.build_environment();
   return s.project;
@@ -294,7 +259,7 @@ BuiltProject Workspace::load() {
                 "; its tests run only at those same paths");
   }
   s.tree.add_products(saved->products);
-  if (saved->sources != s.describe_sources(s.tree.changes_since(s.repository.head()), true)) {
+  if (saved->sources != s.tree.describe_sources()) {
     throw Error("the sources have changed since the build" + remedy);
   }
   for (const Module& module : saved->project.modules) {

@@ -1,11 +1,10 @@
 #include "runner/judge/module_map.h"
 
 #include "support/hash.h"
+#include "support/paths.h"
 
 namespace flakecov {
 namespace {
-
-std::string file_name_of(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
 // A framework knows a file as the compiler was given it: perhaps relative, through a link, or with a prefix mapped
 // away. So only the last component is sure to agree. Two files of one name then share a binding, which errs on the safe
@@ -13,7 +12,7 @@ std::string file_name_of(const std::string& path) { return path.substr(path.rfin
 bool fits_binding(const TestBinding& binding, const CaseRun& test) {
   if (!binding.name_prefix.empty() && test.name.starts_with(binding.name_prefix)) return true;
   return test.line >= binding.first_line && test.line <= binding.last_line &&
-         file_name_of(test.file) == file_name_of(binding.file);
+         file_name(test.file) == file_name(binding.file);
 }
 
 bool surely_fits_binding(const TestBinding& binding, const CaseRun& test) {
@@ -70,16 +69,17 @@ Reach KnownModule::everything() const {
 
 ModuleMap::ModuleMap(const BuiltProject& project, Catalog& catalog) : project_(project), catalog_(catalog) {
   for (const Probe& probe : project.probes) slots_[probe.slot].add(catalog.id_of(probe.change));
+  for (const uint32_t slot : project.idle_slots) slots_.try_emplace(slot);
   modules_.reserve(project.modules.size());
   for (const Module& module : project.modules) {
     KnownModule& known = modules_.emplace_back(make(module));
     by_path_[module.path] = &known;
-    by_name_.emplace(file_name_of(module.path), &known);
+    by_name_.emplace(file_name(module.path), &known);
     join_module(any_, known);
   }
   const fs::path build_dir = project.build_dir.empty() ? fs::path("/") : real_path(project.build_dir);
   for (const KnownModule& module : modules_) {
-    std::string name = file_name_of(module.path);
+    std::string name = file_name(module.path);
     if (by_name_.count(name) > 1) name = fs::path(module.path).lexically_relative(build_dir).string();
     programs_[name] = &module;
     names_[&module] = name;
@@ -131,7 +131,7 @@ KnownModule* ModuleMap::at_or_copied_to(const std::string& path) {
 }
 
 KnownModule* ModuleMap::named_like(const std::string& path) {
-  const std::string name = file_name_of(path);
+  const std::string name = file_name(path);
   const auto [first, end] = by_name_.equal_range(name);
   if (first == end) return nullptr;
   if (std::next(first) == end) return first->second;
@@ -153,7 +153,7 @@ const KnownModule* ModuleMap::program_named(const std::string& name) const {
 
 std::string ModuleMap::program_name(const std::string& path) {
   const auto found = names_.find(&identify(path));
-  return found == names_.end() ? file_name_of(path) : found->second;
+  return found == names_.end() ? file_name(path) : found->second;
 }
 
 }  // namespace flakecov

@@ -36,9 +36,9 @@ struct DriverContext {
   LaunchFolder& launches;
 };
 
-std::unique_ptr<Driver> make_ctest_driver(const DriverContext& context);
-std::unique_ptr<Driver> make_meson_driver(const DriverContext& context);
-std::unique_ptr<Driver> make_command_driver(const DriverContext& context);
+#define FLAKECOV_BUILD_SYSTEM(name) std::unique_ptr<Driver> make_##name##_driver(const DriverContext&);
+#include "runner/build/systems/list.def"
+#undef FLAKECOV_BUILD_SYSTEM
 
 // The runner has the last word on the outcome, since it knows of timeouts, expressions and expected failures.
 void apply_runner_outcome(Execution& execution, Outcome outcome, const std::string& detail);

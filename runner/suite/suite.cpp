@@ -17,8 +17,11 @@ bool uses_own_command(const Settings& settings, const BuiltProject& project) {
 
 std::unique_ptr<Driver> make_driver(const DriverContext& context) {
   if (uses_own_command(context.settings, context.project)) return make_command_driver(context);
-  if (context.project.system == "meson") return make_meson_driver(context);
-  return make_ctest_driver(context);
+#define FLAKECOV_BUILD_SYSTEM(name) \
+  if (context.project.system == #name) return make_##name##_driver(context);
+#include "runner/build/systems/list.def"
+#undef FLAKECOV_BUILD_SYSTEM
+  throw Error("the build was made with an unknown system; run `flakecov build` again");
 }
 
 class TracedSuite final : public Suite {

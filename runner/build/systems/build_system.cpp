@@ -20,9 +20,10 @@ std::string compiler_version(const char* variable, const std::string& usual) {
 }  // namespace
 
 std::unique_ptr<BuildSystem> open_build_system(const Settings& settings, const StateFolder& state) {
-  for (const auto open : {open_command, open_cmake, open_meson}) {
-    if (auto system = open(settings, state)) return system;
-  }
+#define FLAKECOV_BUILD_SYSTEM(name) \
+  if (auto system = open_##name(settings, state)) return system;
+#include "runner/build/systems/list.def"
+#undef FLAKECOV_BUILD_SYSTEM
   throw Error("there is no CMakeLists.txt or meson.build in " + settings.source_dir.string() +
               ". For another build system, say how to build and test: flakecov run --build 'make' -- make check");
 }

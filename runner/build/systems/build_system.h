@@ -32,9 +32,9 @@ class BuildSystem {
 };
 
 // Each gives null for a project of another kind.
-std::unique_ptr<BuildSystem> open_command(const Settings& settings, const StateFolder& state);
-std::unique_ptr<BuildSystem> open_cmake(const Settings& settings, const StateFolder& state);
-std::unique_ptr<BuildSystem> open_meson(const Settings& settings, const StateFolder& state);
+#define FLAKECOV_BUILD_SYSTEM(name) std::unique_ptr<BuildSystem> open_##name(const Settings&, const StateFolder&);
+#include "runner/build/systems/list.def"
+#undef FLAKECOV_BUILD_SYSTEM
 
 std::unique_ptr<BuildSystem> open_build_system(const Settings& settings, const StateFolder& state);
 

@@ -31,8 +31,11 @@ Environment shim_environment(const StateFolder& state) {
     }
   }
 
-  fs::remove_all(state.shims());
   fs::create_directories(state.shims());
+  for (const fs::directory_entry& shim : fs::directory_iterator(state.shims())) {
+    std::error_code no_link;
+    if (fs::read_symlink(shim, no_link) != wrapper || names.erase(shim.path().filename()) == 0) fs::remove_all(shim);
+  }
   for (const std::string& name : names) fs::create_symlink(wrapper, state.shims() / name);
   return environment;
 }

@@ -116,6 +116,15 @@ void modify(Environment& environment, const std::string& entry) {
   if (operation.ends_with("_prepend")) environment[name] = value + separator + old;
 }
 
+// By these times, a parallel CTest starts the longest tests first.
+void copy_costs(const fs::path& from, const fs::path& to) {
+  constexpr const char* costs = "Testing/Temporary/CTestCostData.txt";
+  std::error_code ignored;
+  fs::create_directories((to / costs).parent_path(), ignored);
+  fs::remove(to / costs, ignored);
+  fs::copy_file(from / costs, to / costs, ignored);
+}
+
 class CTestDriver final : public Driver {
  public:
   explicit CTestDriver(const DriverContext& context) : context_(context) {}
@@ -210,9 +219,11 @@ class CTestDriver final : public Driver {
     for (const char* name : {"CTEST_OUTPUT_ON_FAILURE", "CTEST_PROGRESS_OUTPUT"})
       ctest.environment[name] = std::nullopt;
 
+    copy_costs(context_.project.build_dir, ctest.directory);
     CTestLines lines(std::move(numbered), context_.progress);
     const ProcessResult result = LaunchFolder::run_guarded(
         ctest, {.on_line = [&](std::string_view line) { lines.add(line); }, .output_limit = 2000});
+    copy_costs(ctest.directory, context_.project.build_dir);
     std::error_code ignored;
     fs::remove_all(ctest.directory, ignored);
     const bool ran_none = std::ranges::all_of(shadows, [](const ShadowTest& shadow) { return shadow.status.empty(); });
@@ -225,7 +236,7 @@ class CTestDriver final : public Driver {
 
 }  // namespace
 
-std::unique_ptr<Driver> make_ctest_driver(const DriverContext& context) {
+std::unique_ptr<Driver> make_cmake_driver(const DriverContext& context) {
   return std::make_unique<CTestDriver>(context);
 }
 

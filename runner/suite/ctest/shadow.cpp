@@ -4,7 +4,7 @@
 #include <set>
 #include <sstream>
 
-#include "runtime/trace_format.h"
+#include "runner/suite/ctest/listing_cache.h"
 #include "support/error.h"
 #include "support/json.h"
 
@@ -81,18 +81,20 @@ std::string cmake_quoted(std::string text) {
   return "\"" + replace_all(std::move(text), "\r", "\\r") + "\"";
 }
 
+std::vector<fs::path> settings_files(const fs::path& build_dir) {
+  return {build_dir / "CTestCustom.cmake", build_dir / "CTestCustom.ctest", build_dir / "DartConfiguration.tcl"};
+}
+
 fs::path write_shadow(const DriverContext& context, const std::string& definitions, std::string_view body) {
   const fs::path build_dir = context.project.build_dir;
   fs::path shadow = context.launches.fresh_path();
   write_file(shadow / "CTestTestfile.cmake", definitions + "function(add_test)" + std::string(counting) +
                                                  std::string(body) + "endfunction()\nsubdirs(" +
                                                  cmake_quoted(build_dir) + ")\n");
-  for (const char* name : {"CTestCustom.cmake", "CTestCustom.ctest"}) {
-    if (const auto contents = try_read_file(build_dir / name)) write_file(shadow / name, *contents);
-  }
-  // CTest moves to the last BuildDirectory that this file names.
-  if (const auto contents = try_read_file(build_dir / "DartConfiguration.tcl")) {
-    write_file(shadow / "DartConfiguration.tcl", *contents + "\nBuildDirectory: " + shadow.string() + "\n");
+  for (const fs::path& file : settings_files(build_dir)) {
+    // CTest moves to the last BuildDirectory that DartConfiguration.tcl names.
+    const std::string ending = file.extension() == ".tcl" ? "\nBuildDirectory: " + shadow.string() + "\n" : "";
+    if (const auto contents = try_read_file(file)) write_file(shadow / file.filename(), *contents + ending);
   }
   return shadow;
 }
@@ -202,8 +204,8 @@ Words without_printing_options(const Words& arguments) {
 std::vector<CTestEntry> list_ctest_entries(const DriverContext& context) {
   Words words = without_printing_options(context.settings.test_args);
   words.insert(words.begin(), {"ctest", "--show-only=json-v1"});
-  const ProcessResult listed = run_process({words, write_shadow(context, "", listing), {{FLAKECOV_TRACE_VARIABLE, ""}}},
-                                           {.capture = Capture::output});
+  const ProcessResult listed = run_ctest_listing(context, {words, write_shadow(context, "", listing)},
+                                                 settings_files(context.project.build_dir));
   // The project's own files may print before the listing.
   const size_t start = listed.output.find("{\n  \"backtraceGraph\"");
   if (!listed.ok() || start == std::string::npos) {

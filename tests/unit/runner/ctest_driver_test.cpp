@@ -163,6 +163,51 @@ TEST_F(CTestSuite, ATestMaySignalItsOwnGroup) {
   EXPECT_EQ(run_all().at("group").outcome, Outcome::passed);
 }
 
+TEST_F(CTestSuite, ListsAgainWhenAnythingBehindTheListChanges) {
+  const auto names = [&] {
+    Words found;
+    for (const SuiteTest& test : open_suite(settings, project, *this)->list()) found.push_back(test.name);
+    return join(found, " ");
+  };
+  const fs::path kept = folder / "Testing/Temporary/flakecov-listing";
+  define(
+      "add_test(one true)\ninclude(more.cmake OPTIONAL)\nfile(GLOB found data/*)\nif(found)\nadd_test(data "
+      "true)\nendif()");
+  fs::create_directory(folder / "data");
+  EXPECT_EQ(names(), "one");
+  fs::last_write_time(kept, fs::last_write_time(kept) - std::chrono::hours(1));
+  const std::string stamp = file_stamp(kept);
+  EXPECT_EQ(names(), "one");
+  EXPECT_EQ(file_stamp(kept), stamp);
+
+  write_file(folder / "more.cmake", "add_test(two true)");
+  EXPECT_EQ(names(), "one two");
+  write_file(folder / "more.cmake", "add_test(six true)");
+  EXPECT_EQ(names(), "one six");
+  write_file(folder / "data/file", "");
+  EXPECT_EQ(names(), "one six data");
+  write_file(folder / "CTestCustom.cmake", "set(CTEST_CUSTOM_TESTS_IGNORE six)");
+  EXPECT_EQ(names(), "one data");
+  settings.test_args = {"-R", "data"};
+  EXPECT_EQ(names(), "data");
+
+  settings.test_args = {};
+  for (const char* script :
+       {"string(RANDOM LENGTH 20 name)",
+        "execute_process(COMMAND date +%s%N OUTPUT_VARIABLE name OUTPUT_STRIP_TRAILING_WHITESPACE)"}) {
+    define(script + std::string("\nadd_test(${name} true)"));
+    const std::string first = names();
+    EXPECT_NE(names(), first);
+  }
+}
+
+TEST_F(CTestSuite, KeepsTheTimesByWhichCTestOrdersTests) {
+  define("add_test(one true)");
+  run_all();
+  run_all();
+  EXPECT_THAT(read_file(folder / "Testing/Temporary/CTestCostData.txt"), testing::StartsWith("one 2 "));
+}
+
 TEST_F(CTestSuite, RefusesAnEmptySuiteAndHiddenRepeats) {
   EXPECT_THAT([&] { suite().list(); }, refusal_with("no tests found"));
   define("add_test(one true)");

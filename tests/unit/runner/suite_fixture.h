@@ -13,6 +13,7 @@ class SuiteFixture : public testing::Test, public Progress {
   SuiteFixture() {
     settings.root = settings.source_dir = folder;
     project.build_dir = folder;
+    project.system = "cmake";
   }
 
   void stage(std::string_view) override {}

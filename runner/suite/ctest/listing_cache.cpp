@@ -1,0 +1,85 @@
+#include "runner/suite/ctest/listing_cache.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "support/hash.h"
+#include "support/installation.h"
+#include "support/json.h"
+#include "support/paths.h"
+
+namespace flakecov {
+namespace {
+
+using Touched = std::map<std::string, Access>;
+
+struct KeptListing {
+  Touched touched;
+  std::string fingerprint;  // of the command, and of those files
+  std::string output;
+};
+FLAKECOV_RECORD(KeptListing, touched, fingerprint, output)
+
+// Scripts are written anew by every link, and folders change whenever anything in them does.
+std::string state_of_file(const std::string& path, Access access) {
+  if (access == Access::read) return hash_file(path) + (fs::exists(path) ? "+" : "");
+  return access == Access::look && fs::is_directory(path) ? "folder" : file_stamp(path);
+}
+
+std::string fingerprint_of(Words facts, const Touched& touched) try {
+  facts.emplace_back(version());
+  for (char** variable = environ; *variable != nullptr; ++variable) facts.emplace_back(*variable);
+  for (const auto& [path, access] : touched) facts.push_back(state_of_file(path, access));
+  return hash_text(encode(facts));
+} catch (const fs::filesystem_error&) {
+  return "";
+}
+
+// What a script can learn without leaving a mark in the trace. A variable's value may also be a secret.
+bool asks_the_world(const std::string& script) {
+  const std::string text = try_read_file(script).value_or("");
+  static constexpr std::array marks{"RANDOM", "TIMESTAMP", "QUERY", "DOWNLOAD", "ENV{", "/proc/", "/sys/", "/dev/"};
+  return std::ranges::any_of(marks, [&](const char* mark) { return contains(text, mark); });
+}
+
+// Empty if the same files may give another list.
+std::optional<Touched> files_behind(const Trace& trace, const Command& command, const std::vector<fs::path>& copied) {
+  if (!trace.damage.empty() || !trace.unwatched_programs.empty()) return std::nullopt;
+  Touched touched;
+  for (const fs::path& file : copied) touched[file] = Access::read;
+  for (const Interval& interval : trace.intervals) {
+    for (const auto& [access, path] : interval.files) {
+      if (is_within(fs::path(path).lexically_normal(), command.directory.parent_path())) continue;  // our own
+      const bool is_other_program =
+          access == Access::run && path != command.words[0] && !contains(file_name(path), ".so");
+      if (is_other_program || access == Access::write || access == Access::replace) return std::nullopt;
+      Access& known = touched.try_emplace(path, access).first->second;
+      if (access == Access::list || known == Access::look) known = access;
+    }
+  }
+  const auto is_unsteady = [](const auto& file) { return file.second == Access::read && asks_the_world(file.first); };
+  return std::ranges::any_of(touched, is_unsteady) ? std::nullopt : std::optional(std::move(touched));
+}
+
+}  // namespace
+
+ProcessResult run_ctest_listing(const DriverContext& context, Command command, const std::vector<fs::path>& copied) {
+  command.words[0] = fs::absolute(find_program(command.words[0]).value_or(command.words[0]));
+  const fs::path record = fs::path(context.project.build_dir) / "Testing/Temporary/flakecov-listing";
+  if (auto kept = load_record<KeptListing>(record);
+      kept && !kept->fingerprint.empty() && kept->fingerprint == fingerprint_of(command.words, kept->touched)) {
+    return {.output = std::move(kept->output)};
+  }
+  const fs::path files = context.launches.fresh_path();
+  ProcessResult listed = run_process({context.launches.launch_words(files, {command.words}, {"-a"}), command.directory},
+                                     {.capture = Capture::output});
+  const auto touched = files_behind(LaunchFolder::collect(files).trace, command, copied);
+  if (listed.ok() && touched) {
+    save_record(record, KeptListing{*touched, fingerprint_of(command.words, *touched), listed.output});
+  }
+  return listed;
+}
+
+}  // namespace flakecov
