@@ -139,6 +139,31 @@ void Placement::hand_up(SymbolPair& pair, const Change& change) {
   to_hand_up_.emplace_back(&pair, change);
 }
 
+bool Placement::is_leaf_that_always_fires(const Function& function) {
+  std::set<int> sure;
+  for (const Instruction& instruction : instructions(function)) {
+    const int site = site_marked_by(instruction);
+    if (site == no_site && isa<CallBase>(instruction) && !isa<IntrinsicInst>(instruction)) return false;
+    if (site != no_site && instruction.getParent()->isEntryBlock() && holders_[site].size() == 1) sure.insert(site);
+  }
+  return std::ranges::includes(sure, sites_by_function_[&function]);
+}
+
+void Placement::lift_out_of_hot_leaf(SymbolPair& pair) {
+  const auto* function = dyn_cast<Function>(pair.head);
+  const auto is_in_loop = [&](const Reference& call) {
+    return call.point.statement != no_site && head_.sites[call.point.statement].loop != no_site;
+  };
+  if (function == nullptr || sites_by_function_[function].empty() || function->hasAddressTaken() ||
+      none_of(pair.references, is_in_loop) || !is_leaf_that_always_fires(*function)) {
+    return;
+  }
+  for (const int site : std::exchange(sites_by_function_[function], {})) {
+    for (const Change& change : probes_.at(site)) hand_up(pair, change);
+    probes_.erase(site);
+  }
+}
+
 const Change* Placement::handed_up(const SymbolPair& pair) const {
   const auto found = handed_up_.find(&pair);
   return found == handed_up_.end() ? nullptr : &found->second;

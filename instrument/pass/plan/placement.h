@@ -16,6 +16,9 @@ class Placement {
   void probe_entry_or_hand_up(SymbolPair& pair, const Change& change);
   void probe(const llvm::GlobalValue& function, int site, const Change& change);
   void hand_up(SymbolPair& pair, const Change& change);
+  // A probe in a leaf that is inlined into a loop would keep the loop from being vectorised. If every call of the leaf
+  // fires all its probes, and one call is in a loop that a probe can move out of, its callers take them instead.
+  void lift_out_of_hot_leaf(SymbolPair& pair);
   // Follows all that was handed up, to the end.
   void settle();
 
@@ -30,6 +33,7 @@ class Placement {
   std::optional<std::set<int>> sites_before(const SymbolPair& pair, const Point& point) const;
   void place(SymbolPair& pair, const Point& point, const Change& change);
   bool would_catch_others(int site) const;
+  bool is_leaf_that_always_fires(const llvm::Function& function);
   void follow_folded_calls(SymbolPair& callee, const Change& change, std::set<const SymbolPair*>& seen);
 
   const Side& head_;

@@ -32,6 +32,7 @@ class Planner : Comparison {
     for (const auto& [name, news] : elsewhere) apply(name, news);
     placement_.settle();
     for (const DisputedBranch& branch : disputed) place_dispute(branch);
+    if (!everything) lift_out_of_hot_leaves();
     if (session.whole_classes) widen_to_classes();
     start_up_.hand_up_built_variables(placement_, everything ? &*everything : nullptr);
 
@@ -176,6 +177,15 @@ class Planner : Comparison {
                                "Rerun the test to see whether the failure repeats."});
     } else if (functions.empty()) {
       findings_.program_changes.insert(change);
+    }
+  }
+
+  // Not where other units would have to be built again to follow suit.
+  void lift_out_of_hot_leaves() {
+    for (SymbolPair& pair : pairing_.pairs()) {
+      if (!is_sole_definition(*pair.head) && !findings_.applied.contains(pair.head->getName().str())) {
+        placement_.lift_out_of_hot_leaf(pair);
+      }
     }
   }
 
