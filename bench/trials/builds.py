@@ -56,15 +56,16 @@ class PlainBuild(Build):
         if self.subject.build_command:
             return run(["sh", "-c", self.subject.build_command], self.source_dir, self.environment)
         configure = ["cmake", "-GNinja", "-B"] if self.uses_cmake() else ["meson", "setup"]
-        configure_cpu = 0.0
+        configured = None
         if not (self.build_dir / "build.ninja").exists():
-            done = run([*configure, self.build_dir, *self.subject.definitions], self.source_dir, self.environment)
-            if done.status != 0:
-                return done
-            configure_cpu = done.cpu
+            configured = run([*configure, self.build_dir, *self.subject.definitions], self.source_dir, self.environment)
+            if configured.status != 0:
+                return configured
         build = ["cmake", "--build", "."] if self.uses_cmake() else ["meson", "compile"]
         done = run([*build, f"-j{self.subject.jobs}", *self.subject.build_args], self.build_dir, self.environment)
-        done.cpu += configure_cpu
+        if configured:
+            done.cpu += configured.cpu
+            done.wall += configured.wall
         return done
 
     def test(self, limits: Limits | None = None) -> Finished:
@@ -118,8 +119,9 @@ class PlainBuild(Build):
 
 
 class FlakecovBuild(Build):
-    def __init__(self, subject: Subject, name: str, granularity: str = "hybrid", isolate: bool = False) -> None:
-        super().__init__(subject, name)
+    def __init__(self, subject: Subject, name: str, granularity: str = "hybrid", isolate: bool = False,
+                 environment: Environment | None = None) -> None:
+        super().__init__(subject, name, environment)
         self.base: str | None = None
         self.granularity = granularity
         self.isolate = isolate
@@ -135,12 +137,18 @@ class FlakecovBuild(Build):
                   *(["--base", self.base] if self.base else []), "--granularity", self.granularity,
                   *(f"--build-arg={word}" for word in self.subject.build_args),
                   *(["--build", self.subject.build_command] if self.subject.build_command else [])]
-        done = run([self.subject.flakecov, command, *common, *words], self.source_dir, limits=limits)
+        done = run([self.subject.flakecov, command, *common, *words], self.source_dir, self.environment, limits)
         return done, json.loads(report.read_text()) if report.exists() else {}
 
     def build(self) -> Finished:
         done, self.build_report = self.call("build", [])
         return done
+
+    def findings(self) -> set[str]:
+        """What the last build found: each probe, and each change or doubt that reaches a whole program."""
+        found = [*self.build_report["probes"], *(item for module in self.build_report["modules"]
+                                                 for item in module["changes"] + module["doubts"])]
+        return {json.dumps(item, sort_keys=True).replace(str(self.folder), "") for item in found}
 
     def test(self, limits: Limits | None = None) -> Finished:
         words = [*(f"--test-arg={word}" for word in self.subject.test_args), *(["--isolate"] if self.isolate else []),

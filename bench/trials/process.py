@@ -7,6 +7,7 @@ import select
 import signal
 import subprocess
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Sequence
@@ -23,6 +24,7 @@ class Finished:
     status: int
     output: str
     cpu: float
+    wall: float
     own_cpu: float  # of the first process's main thread alone
     peak_kib: int  # of the largest process
     timed_out: bool
@@ -48,12 +50,14 @@ class Limits:
 def run(words: Sequence[str | Path], folder: Path, environment: Environment | None = None,
         limits: Limits | None = None) -> Finished:
     with tempfile.TemporaryFile() as log:
+        start = time.perf_counter()
         process = subprocess.Popen(words, cwd=folder, env=os.environ | (environment or {}), stdin=subprocess.DEVNULL,
                                    stdout=log, stderr=log, process_group=0, preexec_fn=limits.apply if limits else None)
         handle = os.pidfd_open(process.pid)
         ended = []
         try:
             ended = select.select([handle], [], [], limits.wall_seconds if limits else None)[0]
+            wall = time.perf_counter() - start
             own_cpu = int(Path(f"/proc/{process.pid}/schedstat").read_text().split()[0]) / 1e9
         finally:
             os.close(handle)
@@ -64,4 +68,4 @@ def run(words: Sequence[str | Path], folder: Path, environment: Environment | No
             process.returncode = os.waitstatus_to_exitcode(status)
         log.seek(0)
         return Finished(process.returncode, log.read(1 << 26).decode(errors="replace"),
-                        usage.ru_utime + usage.ru_stime, own_cpu, usage.ru_maxrss, not ended)
+                        usage.ru_utime + usage.ru_stime, wall, own_cpu, usage.ru_maxrss, not ended)

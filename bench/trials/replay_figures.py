@@ -41,15 +41,14 @@ def grouped(rows: list[Record]) -> dict[str, list[Record]]:
     return dict(sorted(groups.items()))
 
 
+def spread_of(added: list[float]) -> dict[str, float]:
+    return {"median_percent": round(statistics.median(added), 1), "mean_percent": round(statistics.mean(added), 1),
+            "best_percent": round(min(added), 1), "worst_percent": round(max(added), 1)}
+
+
 def overhead_summary(rows: list[Record]) -> Record:
-    summary = {}
-    for name, group in grouped(rows).items():
-        added = [row["added_percent"] for row in group]
-        summary[name] = {"plain_median": round(statistics.median(row["plain"] for row in group), 4),
-                         "median_percent": round(statistics.median(added), 1),
-                         "mean_percent": round(statistics.mean(added), 1),
-                         "best_percent": round(min(added), 1), "worst_percent": round(max(added), 1)}
-    return summary
+    return {name: {"plain_median": round(statistics.median(row["plain"] for row in group), 4)}
+            | spread_of([row["added_percent"] for row in group]) for name, group in grouped(rows).items()}
 
 
 def clearance_summary(records: list[Record]) -> dict[str, dict[str, int]]:

@@ -25,6 +25,12 @@ class Repository:
             self.git("clone", "--quiet", "--shared", ".", str(root))
         return Repository(root)
 
+    def commit_all(self) -> None:
+        """For a project that a tool has made up."""
+        self.git("init", "--quiet")
+        self.git("add", ".")
+        self.git("-c", "user.name=bench", "-c", "user.email=bench@example.org", "commit", "--quiet", "-m", "Start")
+
     def resolve(self, revision: str) -> str:
         return self.git("rev-parse", "--verify", revision + "^{commit}").strip()
 
