@@ -27,6 +27,7 @@ enum flakecov_loss {
   FLAKECOV_LOST_MAPPING,
   FLAKECOV_LOST_OVERWRITTEN,
   FLAKECOV_LOST_PATH,
+  FLAKECOV_LOST_DISK_FULL,
 };
 
 struct flakecov_header {

@@ -1,5 +1,7 @@
 #include "runtime/trace_writer.h"
 
+#include <errno.h>
+
 static bool share_table(struct flakecov_header* trace, int descriptor, unsigned char* hits) {
   const size_t offset = trace->size - FLAKECOV_SLOT_COUNT;
   for (size_t slot = 0; slot < trace->slot_count; ++slot) {
@@ -34,6 +36,18 @@ struct flakecov_header* __flakecov_open_trace(const char* path, unsigned char* h
   return trace;
 }
 
+// A store into a hole on a full disk would kill the test with SIGBUS, and that would look like a flake. So the first
+// record on each page asks for the page. Before Linux 5.14 the call fails with another error, and tells nothing.
+static bool has_room_on_disk(struct flakecov_header* trace, uint64_t start, uint64_t end) {
+  enum { smallest_page = 4096 };
+  const size_t first = start - start % FLAKECOV_TABLE_ALIGNMENT;
+  if ((start - 1) / smallest_page != (end - 1) / smallest_page &&
+      syscall(SYS_madvise, (char*)trace + first, (size_t)end - first, MADV_POPULATE_WRITE) != 0 && errno == EFAULT) {
+    flakecov_note_loss(trace, FLAKECOV_LOST_DISK_FULL);
+  }
+  return __atomic_load_n(&trace->loss, __ATOMIC_RELAXED) != FLAKECOV_LOST_DISK_FULL;
+}
+
 struct flakecov_record* __flakecov_begin_record(struct flakecov_header* trace, size_t size) {
   // The test may have overwritten the header, which then no longer says what is safe to touch.
   if (trace->magic != FLAKECOV_TRACE_MAGIC) return NULL;
@@ -43,6 +57,7 @@ struct flakecov_record* __flakecov_begin_record(struct flakecov_header* trace, s
     flakecov_note_loss(trace, FLAKECOV_LOST_LOG_FULL);
     return NULL;
   }
+  if (!has_room_on_disk(trace, offset, offset + words * 8)) return NULL;
   struct flakecov_record* record = (struct flakecov_record*)((char*)trace + offset);
   record->words = (uint16_t)words;
   __atomic_signal_fence(__ATOMIC_SEQ_CST);

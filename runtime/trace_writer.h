@@ -10,7 +10,7 @@
 // NULL unless `path` is a trace. If `hits` is given, its hits so far are copied and the shared table is mapped over it.
 struct flakecov_header* __flakecov_open_trace(const char* path, unsigned char* hits);
 
-// Room for a record whose contents take `size` bytes, at most 500,000. NULL if the log is full.
+// Room for a record whose contents take `size` bytes, at most 500,000. NULL if the log or its disk is full.
 struct flakecov_record* __flakecov_begin_record(struct flakecov_header* trace, size_t size);
 void __flakecov_commit_record(struct flakecov_header* trace, struct flakecov_record* record,
                               enum flakecov_record_kind kind);

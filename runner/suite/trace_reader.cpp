@@ -37,6 +37,8 @@ std::string describe_loss(uint32_t loss) {
       return "a process could not map the trace, perhaps under a limit on its address space";
     case FLAKECOV_LOST_PATH:
       return "a process used a relative path from a folder that could not be found";
+    case FLAKECOV_LOST_DISK_FULL:
+      return "the disk of the temporary folder was full";
     default:
       return overwritten;
   }
