@@ -57,7 +57,7 @@ class Store {
   std::optional<Baseline> baseline(const std::string& commit, const std::string& configuration,
                                    const std::string& options) const;
 
-  // Compressed contents under their hash_text(), which is returned.
+  // Contents under their hash_text(), which is returned. They are stored with the first run that needs them.
   std::string put_blob(std::string_view contents);
   std::optional<std::string> blob(const std::string& key) const;
 

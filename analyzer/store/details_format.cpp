@@ -95,8 +95,8 @@ std::string encode_details(const Run& run) {
 bool decode_details(std::string_view bytes, const RunSummary& summary,
                     const std::function<const TestId*(const ResultSummary&)>& identify, Run& run) try {
   NumberReader reader(bytes);
-  Json::from_cbor(reader.text()).get_to(run);
-  auto changes = Json::from_cbor(reader.text()).get<std::vector<Change>>();
+  decode_cbor(reader.text()).get_to(run);
+  auto changes = decode_cbor(reader.text()).get<std::vector<Change>>();
   const ChangeSetReader sets(std::move(changes), reader.text());
   NumberReader results(reader.text());
   for (const ResultSummary& brief : summary.results) {
@@ -118,7 +118,7 @@ bool decode_details(std::string_view bytes, const RunSummary& summary,
     if (rest.empty()) {
       result.attempts = {{.outcome = brief.outcome, .seconds = brief.seconds}};
     } else {
-      Json::from_cbor(rest).get_to(result);
+      decode_cbor(rest).get_to(result);
     }
     for (const Attempt& attempt : result.attempts) {
       if (attempt.outcome < Outcome::passed || attempt.outcome > Outcome::not_run) return false;

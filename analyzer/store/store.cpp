@@ -66,6 +66,16 @@ std::string signature_key(std::string_view message) { return hash_text(failure_s
 struct Store::State {
   Database database;
   std::vector<TestId> tests;  // as far as they have been read; a number never changes its meaning
+  std::map<std::string, std::string> unwritten_blobs;
+
+  void write_blobs(const std::set<std::string>& keys) const {
+    Query find(database, "SELECT 1 FROM blobs WHERE key = ?");
+    Query add(database, "INSERT INTO blobs VALUES(?, ?)");
+    for (const std::string& key : keys) {
+      const auto blob = unwritten_blobs.find(key);
+      if (blob != unwritten_blobs.end() && !find.with(key).next()) add.with(key, Bytes{compress(blob->second)}).run();
+    }
+  }
 
   void read_new_tests() {
     Query rows(database, "SELECT id, program, name FROM tests WHERE id >= ? ORDER BY id");
@@ -117,7 +127,10 @@ bool Store::record(const Run& run) {
       .with(Bytes{compress(encode_results(run, numbers))})
       .run();
   Query(database, "INSERT INTO details SELECT max(id), ? FROM runs").with(Bytes{details}).run();
+  const std::set<std::string> blobs = needed_blobs(run);
+  state_->write_blobs(blobs);
   transaction.commit();
+  for (const std::string& key : blobs) state_->unwritten_blobs.erase(key);
   return true;
 }
 
@@ -153,8 +166,7 @@ std::optional<Baseline> Store::baseline(const std::string& commit, const std::st
 
 std::string Store::put_blob(std::string_view contents) {
   std::string key = hash_text(contents);
-  if (Query(state_->database, "SELECT 1 FROM blobs WHERE key = ?").with(key).next()) return key;
-  Query(state_->database, "INSERT OR IGNORE INTO blobs VALUES(?, ?)").with(key, Bytes{compress(contents)}).run();
+  state_->unwritten_blobs.try_emplace(key, contents);
   return key;
 }
 
@@ -278,7 +290,6 @@ void Store::remove(const std::vector<StoredRun>& doomed) {
     return needed_blobs(load(stored, [](const ResultSummary&) { return false; }));
   };
   Transaction transaction(database);
-  // Only blobs of the removed runs go: another may belong to a run that is still under way.
   std::set<std::string> orphans;
   uint32_t known_tests = tests_before_pruning();
   for (const StoredRun& stored : doomed) {

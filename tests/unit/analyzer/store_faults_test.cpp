@@ -81,7 +81,12 @@ TEST_F(StoreFaults, DamageToAnyPageIsRefusedAndLeftAlone) {
 }
 
 TEST_F(StoreFaults, OneFlippedBitInARecordIsFound) {
-  Store(path_).put_blob("contents too short to be compressed");
+  {
+    Store store(path_);
+    flakecov::Run made = wide_run(1);
+    made.manifest = store.put_blob("contents too short to be compressed");
+    store.record(made);
+  }
   std::string bytes = read_file(path_);
   bytes.at(bytes.find("too short")) ^= 1;
   write_file(path_, bytes);

@@ -132,14 +132,14 @@ TEST_F(StoreTest, RemovingRunsKeepsTheBlobsThatOthersNeed) {
   flakecov::Run recent = run("c2", {result("a", "P")}, some_monday + day);
   old.blobs = {store_.put_blob("old"), store_.put_blob("shared")};
   recent.manifest = store_.put_blob("shared");
-  const std::string pending = store_.put_blob("");
+  const std::string unneeded = store_.put_blob("");
   store_.record(old);
   store_.record(recent);
   store_.remove({store_.runs().front()});
   EXPECT_THAT(store_.base_commits("gcc"), ElementsAre("c2"));
   EXPECT_EQ(store_.blob(old.blobs[0]), std::nullopt);
   EXPECT_EQ(store_.blob(recent.manifest), "shared");
-  EXPECT_EQ(store_.blob(pending), "");
+  EXPECT_EQ(store_.blob(unneeded), std::nullopt);
 }
 
 TEST_F(StoreTest, TheSaltIsFixedForAStore) {
