@@ -36,6 +36,7 @@ int JudgingCommand::run(Terminal& terminal) {
 }
 
 Report JudgingCommand::judge() {
+  check_store_is_writable(settings);
   OpenProject open(settings);
   const BuiltProject project = obtain_build(open.workspace);
   JudgedRun judged = test_project(settings, open.workspace, project, open.store, open.progress);

@@ -73,6 +73,16 @@ void check_output(const fs::path& path, const Settings& settings) {
   if (access(existing.c_str(), W_OK) != 0) throw Error(refusal + std::strerror(errno));
 }
 
+void check_store_is_writable(const Settings& settings) {
+  // SQLite keeps its journal beside the file.
+  for (const fs::path& path : {settings.store, settings.store.parent_path()}) {
+    if (fs::exists(path) && access(path.c_str(), W_OK) != 0) {
+      throw Error("cannot record a run: " + path.string() +
+                  " is read-only; make it writable, or give --store a writable copy");
+    }
+  }
+}
+
 void write_output(const fs::path& path, std::string_view contents) {
   if (path.empty()) return;
   if (path != "-") return write_file(path, contents);

@@ -29,6 +29,9 @@ inline Store read_store(const Settings& settings) {
 // Refuses a path that cannot be written, before the work that it is to report is done.
 void check_output(const fs::path& path, const Settings& settings);
 
+// The same for a store that is there already.
+void check_store_is_writable(const Settings& settings);
+
 // Does nothing for an empty path. "-" is standard output.
 void write_output(const fs::path& path, std::string_view contents);
 
