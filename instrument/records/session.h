@@ -47,6 +47,7 @@ class StateFolder {
   fs::path units() const { return path_ / "units"; }
   fs::path links() const { return path_ / "links"; }
   fs::path precompiled() const { return path_ / "precompiled"; }  // exists once a header has been precompiled
+  fs::path unfinished() const { return path_ / "unfinished"; }    // a file for each step under way, naming its outputs
   fs::path base_units() const { return path_ / "base-units"; }
   fs::path base_contents() const { return path_ / "base-contents"; }
 

@@ -26,6 +26,14 @@ class BuildStep {
   int run() {
     guess_inputs();
     forget_records();
+    const fs::path note = note_outputs();
+    const int status = build();
+    if (pending_interrupt() == 0) fs::remove(note);
+    return status;
+  }
+
+ private:
+  int build() {
     compare_affected_units(false);
     CompilerRun compiler(command_, session_, state_, records_, finder_.environment());
     int status = compiler.run(probing_);
@@ -39,7 +47,6 @@ class BuildStep {
     return status;
   }
 
- private:
   bool a_header_may_have_changed() const {
     return std::ranges::any_of(session_.changed,
                                [](const auto& file) { return language_of(file.first, false).ends_with("-header"); });
@@ -62,6 +69,17 @@ class BuildStep {
   void forget_records() const {
     if (command_.links()) fs::remove(state_.link(command_.link_output()));
     for (const UnitRecord& record : records_) fs::remove(state_.unit(record.unit.output));
+  }
+
+  // After a kill or a full disk the note stays, and the next build makes these outputs again. Make would keep one that
+  // is cut short or has no record.
+  fs::path note_outputs() const {
+    Words outputs;
+    for (const UnitRecord& record : records_) outputs.push_back(record.unit.output);
+    if (command_.links()) outputs.push_back(command_.link_output());
+    fs::path note = state_.unfinished() / hash_text(join(outputs, "\n"));
+    save_record(note, outputs);
+    return note;
   }
 
   // Saves a round of the build, and serves the programs that a test command builds after the last round.

@@ -13,6 +13,17 @@ void remove_output(const fs::path& output) {
   for (const fs::path& file : with_libtool_files(output)) fs::remove(file);
 }
 
+void remove_unfinished_outputs(const Session& session, const StateFolder& state) {
+  std::error_code missing;
+  for (const fs::directory_entry& note : fs::directory_iterator(state.unfinished(), missing)) {
+    for (const std::string& output : load_record<Words>(note).value_or(Words{})) {
+      if (!session.is_ours(output) || !fs::is_regular_file(output)) continue;
+      for (const fs::path& file : with_libtool_files(output)) fs::remove(file);
+    }
+  }
+  fs::remove_all(state.unfinished());
+}
+
 class Ages {
  public:
   bool is_older_than_inputs(const Unit& unit) {
@@ -49,6 +60,7 @@ void forget_earlier_changes(BuildRecords& records, const Session& session, const
 
 bool remove_stale_outputs(BuildRecords& records, const SymbolChanges& symbols, const Session& session,
                           const StateFolder& state, const KeptObjects& kept, bool before_build) {
+  if (before_build) remove_unfinished_outputs(session, state);
   forget_earlier_changes(records, session, state, kept);
   const std::set<const BuiltUnit*> in_the_way = kept.in_the_way(records, session);
   Ages ages;
@@ -63,8 +75,9 @@ bool remove_stale_outputs(BuildRecords& records, const SymbolChanges& symbols, c
     const bool is_wanted = unit.unit.kind == UnitKind::source && overlooked_symbol(unit, symbols, records) != nullptr;
     if (is_wanted) write_file(state.wanted(output), "");
     const bool was_replaced = !records.is_linked_output(output) && !BuildRecords::is_intact(unit);
+    const bool is_in_doubt = !unit.findings.doubts.empty();  // perhaps only through a full disk
     if (is_wanted || !unit.fits_change(session) || in_the_way.contains(&unit) ||
-        (before_build && exists && (was_replaced || ages.is_older_than_inputs(unit.unit)))) {
+        (before_build && exists && (was_replaced || is_in_doubt || ages.is_older_than_inputs(unit.unit)))) {
       stale.insert(&unit);
       remove_output(output);
       fs::remove(state.unit(output));
