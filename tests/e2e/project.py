@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import textwrap
+import threading
 from pathlib import Path
 
 PREFIX = Path(os.environ.get("FLAKECOV_PREFIX", Path(__file__).parents[2] / "build")).resolve()
@@ -59,7 +60,7 @@ class Project:
 
     def flakecov(self, command, *words, **env):
         """Runs a command that takes --json."""
-        report = self.root.parent / "report.json"
+        report = self.root.parent / f"report-{threading.get_ident()}.json"
         report.unlink(missing_ok=True)
         done = self.sh(FLAKECOV, command, "--json", report, *words, **env)
         return Result(done, json.loads(report.read_text()) if report.exists() else None)

@@ -37,8 +37,8 @@ TEST(LineDiff, HunksTurnTheBaseIntoTheHead) {
     Words base = lines();
     const Words head = lines();
     for (const Hunk& hunk : diff_lines(join(base, ""), join(head, ""))) {
-      const auto place = base.begin() + hunk.head_start - 1;
-      const auto source = head.begin() + hunk.head_start - 1;
+      const auto place = base.begin() + (hunk.head_start - 1);
+      const auto source = head.begin() + (hunk.head_start - 1);
       base.insert(base.erase(place, place + hunk.base_count), source, source + hunk.head_count);
     }
     ASSERT_EQ(base, head);
