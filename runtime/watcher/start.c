@@ -16,12 +16,14 @@ static char trace_path[guest_path_limit];  // a copy: programs overwrite their e
 static const char* own_path = "";
 
 void* find_next(struct next_function* function) {
-  if (function->address == NULL) {
+  void* address = __atomic_load_n(&function->address, __ATOMIC_RELAXED);
+  if (address == NULL) {
     const int saved_errno = errno;
-    function->address = dlsym(RTLD_NEXT, function->name);
+    address = dlsym(RTLD_NEXT, function->name);
+    __atomic_store_n(&function->address, address, __ATOMIC_RELAXED);
     errno = saved_errno;
   }
-  return function->address;
+  return address;
 }
 
 // Finding them all at start-up would be most of what the watcher costs a short process. But once a program loads

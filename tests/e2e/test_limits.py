@@ -38,9 +38,7 @@ def test_endless_input_is_refused(project):
 
 
 def test_a_test_that_prints_more_than_fits_in_memory_is_judged(project):
-    library.create(project, """
-        add_test(NAME loud COMMAND sh -c "test ! -e $FLAKE_FILE || { echo first; head -c 1G /dev/zero; echo last; false; }")
-        """)
+    library.create(project, 'add_test(loud sh -c "test ! -e $FLAKE_FILE || ! head -c 1G /dev/zero")')
     library.record(project)
     project.flake.touch()
     done = capped(project, 400, "run", "--jobs", "1")

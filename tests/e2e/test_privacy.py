@@ -21,8 +21,8 @@ def test_secrets_that_a_test_prints_reach_neither_the_store_nor_a_report(project
     result = project.flakecov("run", "--junit", shown / "junit.xml", "--markdown", shown / "summary.md")
     project.sh(FLAKECOV, "dashboard", "--out", shown / "site").check_returncode()
     with closing(sqlite3.connect(default_store(project))) as database:
-        records = database.execute("SELECT data FROM results UNION SELECT data FROM details UNION SELECT data FROM blobs")
-        stored = b"".join(zstandard.decompress(data) for (data,) in records)
+        stored = b"".join(zstandard.decompress(data) for table in ("results", "details", "blobs")
+                          for (data,) in database.execute(f"SELECT data FROM {table}"))
     assert b"token=***" in stored and b"password=***" in stored
     texts = [stored, default_store(project).read_bytes(), f"{result.output}{result.report}".encode()]
     for text in texts + [path.read_bytes() for path in shown.rglob("*.*")]:
