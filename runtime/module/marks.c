@@ -95,7 +95,7 @@ static bool is_running(void) { return owns_run != NULL && *owns_run; }
 static void mark(struct flakecov_header* trace, enum flakecov_event event, const char* group, const char* text,
                  const char* file, int number) {
   // A child that a case forked is part of that case, whatever its copy of the framework goes on to report.
-  if (in_case && !is_running()) return;
+  if (!is_running() && in_case) return;
   if (event == FLAKECOV_RUN_STARTED) {
     start_run(trace, text);
     return;

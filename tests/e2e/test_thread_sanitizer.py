@@ -13,6 +13,7 @@ def test_the_runtime_has_no_race(project):
     project.commit()
     # With a base, the whole table of hits is shared.
     for _ in range(2):
-        result = project.flakecov("run", "--", program)
+        # Naming the places of a race calls the watcher again, which can deadlock.
+        result = project.flakecov("run", "--", "timeout", "60", program, TSAN_OPTIONS="symbolize=0:halt_on_error=1")
         assert result.status == 0, result.output
         assert result.tests["busy"]["outcome"] == "passed"
