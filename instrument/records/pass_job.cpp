@@ -30,9 +30,7 @@ PassResult run_pass(const PassRequest& request) {
   const fs::path question = folder.path() / "request";
   const fs::path answer = folder.path() / "result";
   save_record(question, request);
-  // Clang's heap grows by a hundred megabytes at once, which huge pages make cheaper.
-  const Environment tuning{{"GLIBC_TUNABLES", "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=4194304"}};
-  const ProcessResult done = run_process({{installed_helper("flakecov-pass"), question, answer}, {}, tuning});
+  const ProcessResult done = run_process({{installed_helper("flakecov-pass"), question, answer}});
   if (auto result = load_record<PassResult>(answer); result && done.ok()) return std::move(*result);
 
   const std::string source = fs::path((request.head ? request.head : request.base)->source).filename();
