@@ -8,14 +8,13 @@
 #include <set>
 
 #include "analyzer/history/junit_file.h"
+#include "analyzer/test_limit.h"
 #include "support/error.h"
 #include "support/hash.h"
 #include "support/text.h"
 
 namespace flakecov {
 namespace {
-
-constexpr size_t imported_case_limit = 1'000'000;
 
 // Bazel leaves a target's last attempt in test.xml, and the earlier ones in test_attempts/attempt_N.xml.
 bool is_earlier_attempt(const fs::path& file) { return file.parent_path().filename() == "test_attempts"; }
@@ -86,7 +85,7 @@ Run import_junit(const std::vector<fs::path>& files, const std::string& commit, 
   for (const fs::path& path : in_order_of_attempts(files)) {
     JunitFile file = read_junit_file(path);
     count += file.cases.size();
-    if (count > imported_case_limit) throw Error("a run may have at most 1,000,000 test cases");
+    check_test_count(count);
     if (file.started && (!reported || file.started < reported)) reported = file.started;
     const std::string target = bazel_target(fs::absolute(path));
     for (JunitCase& test : file.cases) {

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "analyzer/history/gate.h"
+#include "analyzer/test_limit.h"
 #include "runner/judge/launcher.h"
 #include "runner/judge/results.h"
 #include "runner/judge/retry_policy.h"
@@ -64,6 +65,14 @@ bool ran_nothing(const std::vector<Trial>& trials) {
   });
 }
 
+size_t count_cases(const std::vector<Trial>& trials) {
+  size_t count = 0;
+  for (const Trial& trial : trials) {
+    for (const FrameworkProcess& process : trial.execution.trace.processes) count += process.cases.size();
+  }
+  return count;
+}
+
 Run describe_run(const Settings& settings, const BuiltProject& project) {
   Run run = new_run(settings, project);
   run.complete = pending_interrupt() == 0;
@@ -113,10 +122,12 @@ JudgedRun judge_suite(const Settings& settings, const BuiltProject& built, Suite
     selections =
         selections_of_shard(selections, listed, store.durations(built.commit), {settings.shard, settings.shard_count});
   }
+  check_test_count(selections.size());
   progress.stage("Testing");
   defer_interrupts();
   std::vector<Trial> trials = run_round(suite, built, std::move(selections), {});
   if (settings.shard_count == 1 && ran_nothing(trials)) throw Error("no tests were found: the programs ran no case");
+  check_test_count(count_cases(trials));
   JudgedRun judged{.runner_status = status_of_runner(built, trials)};
   const BuiltProject project = after_tests(files_written_by(trials));
 

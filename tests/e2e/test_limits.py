@@ -3,7 +3,7 @@
 import pytest
 
 import library
-from project import FLAKECOV
+from project import FLAKECOV, PREFIX
 
 
 def capped(project, mebibytes, *words):
@@ -35,6 +35,18 @@ def test_endless_input_is_refused(project):
     (project.root / "flakecov.toml").symlink_to("/dev/zero")
     done = capped(project, 128, "run")
     assert done.returncode == 2 and "64 KiB" in done.stdout, done.stdout
+
+
+def test_a_program_with_too_many_cases_is_refused(project):
+    project.write({"many.c": """
+        #include <flakecov.h>
+        int main(void) {
+          for (int count = 0; count <= 1000000; ++count) flakecov_case_selected("case");
+        }
+        """})
+    project.commit()
+    done = capped(project, 1024, "run", "--build", f"cc '-I{PREFIX}/include' many.c -o many", "--", "./many")
+    assert done.returncode == 2 and "1,000,000 test cases" in done.stdout, done.stdout
 
 
 def test_a_test_that_prints_more_than_fits_in_memory_is_judged(project):
