@@ -7,6 +7,8 @@
 namespace flakecov {
 namespace {
 
+constexpr const char* held_up_code = "held-up";
+
 bool is_strong_change(const Change& change) { return !change.weak; }
 
 // "src/a.cpp:12 (the statement differs) and 2 more", led by a strong change if there is one.
@@ -87,13 +89,27 @@ Judgement judge(const Evidence& evidence) {
     return {Verdict::flaky_on_retry, reason, "`flakecov stress` looks for the cause."};
   }
   if (attempts.empty() || attempts.back() == Outcome::not_run) {
-    const std::string& why = evidence.not_run_reason;
-    return unknown_for({"not-run", "it was selected but did not run to its end" + (why.empty() ? "" : ": " + why),
-                        "Mend what stopped it, and run again."});
+    const std::string why = evidence.not_run_reason.empty() ? "" : ": " + evidence.not_run_reason;
+    if (evidence.is_held_up) {
+      return unknown_for({held_up_code, "a failure of the environment kept it from running" + why,
+                          "Mend the environment and run again."});
+    }
+    return unknown_for(
+        {"not-run", "it was selected but did not run to its end" + why, "Mend what stopped it, and run again."});
   }
   return {};
 }
 
 bool blocks(Verdict verdict) { return verdict != Verdict::flaky && verdict != Verdict::flaky_on_retry; }
+
+ExitStatus exit_status_of(const Run& run) {
+  ExitStatus status = ExitStatus::ok;
+  for (const TestResult& test : run.tests) {
+    if (!test.blocking) continue;
+    if (test.verdict != Verdict::infrastructure && test.doubt_code != held_up_code) return ExitStatus::blocked;
+    status = ExitStatus::infrastructure;
+  }
+  return status;
+}
 
 }  // namespace flakecov

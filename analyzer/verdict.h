@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/model.h"
+#include "support/error.h"
 
 namespace flakecov {
 
@@ -26,6 +27,7 @@ struct Evidence {
   std::vector<Doubt> doubts;
   std::string infrastructure;  // why every failing attempt looks like the environment's fault; empty if one does not
   std::string not_run_reason;
+  bool is_held_up = false;  // it did not run because the environment failed another test
 };
 
 struct Judgement {
@@ -39,5 +41,13 @@ Judgement judge(const Evidence& evidence);
 
 // Before --allow and the quarantine have their say.
 bool blocks(Verdict verdict);
+
+// A message never overrules coverage: these verdicts hold the test to account whatever its failure looked like.
+inline bool overrules_symptoms(std::optional<Verdict> verdict) {
+  return verdict == Verdict::suspect || verdict == Verdict::still_failing;
+}
+
+// Of a run whose tests have been judged, and excused where they may be.
+ExitStatus exit_status_of(const Run& run);
 
 }  // namespace flakecov

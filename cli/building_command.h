@@ -1,6 +1,7 @@
 #pragma once
 
-#include "cli/building.h"
+#include "cli/build_report.h"
+#include "cli/open_project.h"
 #include "cli/options/common_options.h"
 #include "cli/subcommand.h"
 

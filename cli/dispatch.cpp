@@ -6,6 +6,7 @@
 #include "cli/options/command_line.h"
 #include "cli/options/settings_file.h"
 #include "cli/places.h"
+#include "cli/spelling.h"
 #include "support/error.h"
 #include "support/installation.h"
 #include "support/process.h"

@@ -1,9 +1,9 @@
 #include "cli/judging_command.h"
 
 #include "cli/options/common_options.h"
+#include "cli/publishing.h"
 #include "cli/terminal/summary.h"
 #include "runner/judge/test_run.h"
-#include "support/secrets.h"
 
 namespace flakecov {
 
@@ -17,22 +17,8 @@ void JudgingCommand::declare(Options& options) {
 }
 
 int JudgingCommand::run(Terminal& terminal) {
-  Report report;
-  try {
-    report = judge();
-  } catch (const Error& error) {
-    publish_failure(terminal, error);
-    throw;
-  }
-  // The files come first, since a reader such as `head` may end the program during the summary.
-  try {
-    publish(terminal, report);
-  } catch (const Error&) {
-    print_summary(terminal, report);
-    throw;
-  }
-  print_summary(terminal, report);
-  return report.exit_status;
+  return publish([&] { return judge(); }, [&](const Report& report) { write_reports(terminal, report); },
+                 [&](const Report& report) { print_summary(terminal, report); });
 }
 
 Report JudgingCommand::judge() {
@@ -45,18 +31,7 @@ Report JudgingCommand::judge() {
   return {std::move(judged.run), settings.report_only ? judged.runner_status : static_cast<int>(judged.status)};
 }
 
-// An earlier run's reports must not pass for this one's.
-void JudgingCommand::publish_failure(Terminal& terminal, const Error& failure) const {
-  try {
-    publish(terminal, {.run = {.complete = false},
-                       .exit_status = static_cast<int>(failure.status()),
-                       .error = pending_interrupt() != 0 ? "interrupted" : mask_secrets(failure.what())});
-  } catch (const Error& further) {
-    throw Error(std::string(failure.what()) + "\nAlso: " + further.what(), failure.status());
-  }
-}
-
-void JudgingCommand::publish(Terminal& terminal, const Report& report) const {
+void JudgingCommand::write_reports(Terminal& terminal, const Report& report) const {
   for (const ReportFormat& format : report_formats()) {
     const fs::path& file = report_files_.at(format.name);
     if (!file.empty()) write_output(file, format.render(report));

@@ -1,9 +1,8 @@
 #pragma once
 
 #include "analyzer/reports/report.h"
-#include "cli/building.h"
+#include "cli/open_project.h"
 #include "cli/subcommand.h"
-#include "support/error.h"
 
 namespace flakecov {
 
@@ -19,8 +18,7 @@ class JudgingCommand : public Subcommand {
 
  private:
   Report judge();
-  void publish(Terminal& terminal, const Report& report) const;
-  void publish_failure(Terminal& terminal, const Error& failure) const;
+  void write_reports(Terminal& terminal, const Report& report) const;
 
   std::map<std::string, fs::path> report_files_;  // by format
 };

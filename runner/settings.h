@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <set>
 
 #include "analyzer/history/policy.h"
@@ -11,6 +12,10 @@ namespace flakecov {
 enum class Granularity { hybrid, whole_class };
 
 enum class RetryStrategy { same_process, fresh_process, clean };
+inline constexpr std::array retry_strategy_names = {"same-process", "fresh-process", "clean"};
+inline std::string_view name_of(RetryStrategy strategy) {
+  return retry_strategy_names.at(static_cast<size_t>(strategy));
+}
 
 // The command line and flakecov.toml, joined. Paths are absolute.
 struct Settings {
@@ -38,10 +43,12 @@ struct Settings {
   double retry_delay_seconds = 0;
   bool retry_alone = false;   // without the tests that ran before it
   std::string reset_command;  // a shell command, run before a `clean` retry
+  int reset_timeout_seconds = 600;
 
   Words infrastructure_patterns;  // regular expressions, matched against each line of a failure's output
   std::set<int> infrastructure_exit_codes;
-  std::string health_command;       // a shell command; if it fails after a test did, the environment is to blame
+  std::string health_command;  // a shell command; if it fails after a test did, the environment is to blame
+  int health_timeout_seconds = 60;
   int mass_failure_count = 10;      // this many failures among the tests that no change reached (0: never) ...
   double mass_failure_share = 0.5;  // ... and at least this share of them, are an infrastructure failure
 
@@ -52,6 +59,9 @@ struct Settings {
   bool isolate = false;
   int shard = 1;
   int shard_count = 1;
+
+  // Whether a test is the user's own command, which stands for all the tests that it runs.
+  bool is_test_command(const Words& command) const { return !command.empty() && command == test_command; }
 };
 
 // Where the runner tells a waiting person what it is doing.

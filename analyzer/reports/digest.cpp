@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "analyzer/reports/printable.h"
+#include "analyzer/verdict.h"
 #include "support/text.h"
 
 namespace flakecov {
@@ -119,10 +120,8 @@ std::string conclusion(const Report& report) {
   if (!report.error.empty()) return "No results.";
   const size_t blocking = std::ranges::count_if(report.run.tests, &TestResult::blocking);
   if (blocking == 0) return report.run.complete ? "Nothing blocks." : "Interrupted.";
-  const bool only_environment = std::ranges::all_of(report.run.tests, [](const TestResult& test) {
-    return !test.blocking || test.verdict == Verdict::infrastructure;
-  });
-  if (only_environment) return "The environment failed " + counted(blocking, "test") + ".";
+  if (exit_status_of(report.run) == ExitStatus::infrastructure)
+    return "The environment failed " + counted(blocking, "test") + ".";
   return counted(blocking, "test") + (report.exit_status == 0 ? " would block."
                                       : blocking == 1         ? " blocks."
                                                               : " block.");

@@ -9,7 +9,6 @@
 namespace flakecov {
 namespace {
 
-constexpr size_t largest_markdown = 60'000;  // GitHub refuses a comment of more than 65,536 characters
 constexpr size_t most_markdown_items = 10;
 constexpr size_t longest_markdown_item = 400;
 

@@ -6,6 +6,8 @@
 
 namespace flakecov {
 
+inline constexpr size_t largest_markdown = 60'000;  // GitHub refuses a comment of more than 65,536 characters
+
 // These two are one line each, and may stand in a table.
 std::string markdown_text(std::string_view text);
 std::string markdown_code(std::string_view text);

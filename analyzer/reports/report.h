@@ -1,4 +1,4 @@
-// To add a format: write one file here, and add its line to report_formats().
+// To add a format: write one file here, and add its line to formats.def.
 #pragma once
 
 #include "analyzer/model.h"
@@ -17,18 +17,19 @@ struct ReportFormat {
   std::string (*render)(const Report&);
 };
 
-std::string json_report(const Report& report);
-std::string junit_report(const Report& report);
-std::string markdown_report(const Report& report);
+#define FORMAT(name, help) std::string name##_report(const Report& report);
+#include "analyzer/reports/formats.def"
+#undef FORMAT
+
 // Workflow commands, for the log of a GitHub Actions job.
 std::string github_annotations(const Report& report);
 
 // Those that are written to a file.
 inline std::vector<ReportFormat> report_formats() {
   return {
-      {"json", "Write every test's verdict and evidence as JSON; - is standard output", json_report},
-      {"junit", "Write JUnit XML for a CI service", junit_report},
-      {"markdown", "Write a summary for a pull request or a CI job", markdown_report},
+#define FORMAT(name, help) {#name, help, name##_report},
+#include "analyzer/reports/formats.def"
+#undef FORMAT
   };
 }
 

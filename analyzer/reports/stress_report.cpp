@@ -134,7 +134,6 @@ std::string stress_junit(const StressReport& report) {
 
 std::string stress_markdown(const StressReport& report) {
   constexpr size_t most_rows = 50;
-  constexpr size_t largest = 60'000;  // GitHub refuses a comment of more than 65,536 characters
   std::string text = "## flakecov stress: " + stress_conclusion(report) + "\n\n";
   if (!report.error.empty()) return text + markdown_block(first_lines(report.error, 60));
   for (const std::string& note : report.run.notes) text += markdown_text(note) + "\n\n";
@@ -146,7 +145,7 @@ std::string stress_markdown(const StressReport& report) {
   if (rows < report.tests.size()) text += fmt::format("The JSON report has {} more.\n\n", report.tests.size() - rows);
   for (size_t at = 0; at < rows && report.tests[at].tally.failures > 0; ++at) {
     const std::string section = stress_section(report.tests[at]);
-    if (text.size() + section.size() <= largest) text += section;
+    if (text.size() + section.size() <= largest_markdown) text += section;
   }
   return text;
 }

@@ -3,17 +3,17 @@
 #include <algorithm>
 #include <cctype>
 
+#include "analyzer/verdict.h"
 #include "support/text.h"
 
 namespace flakecov {
 
 std::vector<const Attempt*> own_failures(const TestResult& result) {
   if (result.verdict == Verdict::infrastructure) return {};
-  // A message never overrules coverage: these verdicts hold the test to account whatever the failure looked like.
-  const bool accountable = result.verdict == Verdict::suspect || result.verdict == Verdict::still_failing;
   std::vector<const Attempt*> failures;
   for (const Attempt& attempt : result.attempts) {
-    if (is_failure(attempt.outcome) && (accountable || !attempt.infrastructure)) failures.push_back(&attempt);
+    if (is_failure(attempt.outcome) && (overrules_symptoms(result.verdict) || !attempt.infrastructure))
+      failures.push_back(&attempt);
   }
   return failures;
 }

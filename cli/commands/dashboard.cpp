@@ -3,6 +3,8 @@
 #include <ctime>
 
 #include "analyzer/history/gate.h"
+#include "analyzer/reports/json_text.h"
+#include "cli/options/common_options.h"
 #include "cli/options/history_options.h"
 #include "cli/places.h"
 #include "cli/subcommand.h"
@@ -22,6 +24,7 @@ class DashboardCommand : public Subcommand {
     options.add("out", folder_, "DIR", "The folder to write into").required().in_section("dashboard");
     add_window_option(options, site_.window_days);
     add_alert_options(options, site_.alerts);
+    add_json_option(options, json_);
     add_gate_options(options, settings.gate);
   }
 
@@ -31,10 +34,12 @@ class DashboardCommand : public Subcommand {
     site_.now = std::time(nullptr);
     write_dashboard(read_store(settings), site_, folder_);
     terminal.line({"Wrote ", {(folder_ / "index.html").string(), Tone::place}});
+    write_output(json_, json_text({{"index", (folder_ / "index.html").string()}}));
     return 0;
   }
 
   fs::path folder_;
+  fs::path json_;
   DashboardSettings site_;
 };
 

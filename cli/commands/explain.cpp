@@ -6,6 +6,7 @@
 #include "analyzer/reports/json_text.h"
 #include "cli/options/common_options.h"
 #include "cli/places.h"
+#include "cli/spelling.h"
 #include "cli/subcommand.h"
 #include "cli/terminal/summary.h"
 #include "support/error.h"
@@ -32,24 +33,19 @@ std::string result_phrase(const TestResult& test) {
   return attempts_phrase(test) + (test.verdict ? fmt::format(": {}", name_of(*test.verdict)) : "");
 }
 
-void print_section(Terminal& terminal, std::string_view title) {
-  terminal.line();
-  terminal.line({{title, Tone::strong}});
-}
-
 void print_reach(Terminal& terminal, const Run& run, const TestResult& test) {
   constexpr size_t most_changes = 100;
   if (run.base.empty()) return;
-  print_section(terminal, test.changes.empty() ? "It was not seen to reach any change." : "Changes that it reached");
+  terminal.heading(test.changes.empty() ? "It was not seen to reach any change." : "Changes that it reached");
   print_changes(terminal, "  ", test.changes, run.diffs, most_changes, 16);
   if (test.indirect.empty()) return;
-  print_section(terminal, "Changes that could have reached it indirectly");
+  terminal.heading("Changes that could have reached it indirectly");
   print_changes(terminal, "  ", test.indirect, run.diffs, most_changes, 6);
 }
 
 void print_attempts(Terminal& terminal, const TestResult& test) {
   constexpr size_t most_attempts = 20;
-  if (!test.attempts.empty()) print_section(terminal, "Attempts");
+  if (!test.attempts.empty()) terminal.heading("Attempts");
   for (size_t i = 0; i < test.attempts.size() && i < most_attempts; ++i) {
     const Attempt& attempt = test.attempts[i];
     terminal.line({fmt::format("  {}. {} in {:.3f} s", i + 1, name_of(attempt.outcome), attempt.seconds),
@@ -58,7 +54,7 @@ void print_attempts(Terminal& terminal, const TestResult& test) {
     terminal.block("     | ", failure_excerpt(attempt, 40));
   }
   if (test.sanitizer_report.empty()) return;
-  print_section(terminal, "A sanitizer reported");
+  terminal.heading("A sanitizer reported");
   terminal.block("  | ", test.sanitizer_report);
 }
 
@@ -81,7 +77,7 @@ void print_explanation(Terminal& terminal, const std::vector<Sighting>& history,
   print_reach(terminal, *run, *test);
   print_attempts(terminal, *test);
 
-  if (history.size() > 1) print_section(terminal, "Its latest runs");
+  if (history.size() > 1) terminal.heading("Its latest runs");
   for (size_t i = 0; history.size() > 1 && i < history.size() && i < most_earlier_runs; ++i) {
     terminal.line({history[i].run == run ? "> " : "  ",
                    run_phrase(*history[i].run),
@@ -89,7 +85,7 @@ void print_explanation(Terminal& terminal, const std::vector<Sighting>& history,
                    {result_phrase(*history[i].test), tone_of(*history[i].test)}});
   }
   if (!test->verdict) return;
-  print_section(terminal, "What to do next");
+  terminal.heading("What to do next");
   terminal.paragraph("  ", test->remedy);
   if (!test->rerun.empty()) terminal.line({"  Rerun: ", test->rerun});
 }

@@ -5,7 +5,9 @@
 #include "analyzer/history/calendar.h"
 #include "analyzer/history/gate.h"
 #include "analyzer/history/upkeep.h"
+#include "analyzer/reports/json_text.h"
 #include "analyzer/reports/printable.h"
+#include "cli/options/common_options.h"
 #include "cli/options/history_options.h"
 #include "cli/places.h"
 #include "cli/subcommand.h"
@@ -26,6 +28,7 @@ class PruneCommand : public Subcommand {
     options.add("keep-days", keep_days_, "N", "Keep the runs of the last N days").in_section("prune");
     options.add("keep-runs", keep_runs_, "N", "Keep the newest N runs").in_section("prune");
     options.flag("dry-run", dry_run_, "Only say what would be removed").command_line_only();
+    add_json_option(options, json_);
     add_gate_options(options, settings.gate);
   }
 
@@ -42,12 +45,14 @@ class PruneCommand : public Subcommand {
     }
     terminal.line({fmt::format("{} {}, leaving {}.", dry_run_ ? "Would remove" : "Removed",
                                counted(doomed.size(), "run"), kept)});
+    write_output(json_, json_text({{"removed", doomed.size()}, {"kept", kept}, {"dry_run", dry_run_}}));
     return 0;
   }
 
   std::optional<int> keep_days_;
   std::optional<int> keep_runs_;
   bool dry_run_ = false;
+  fs::path json_;
 };
 
 }  // namespace

@@ -2,14 +2,14 @@
 
 #include <regex>
 
-#include "cli/building.h"
+#include "cli/open_project.h"
 #include "cli/options/common_options.h"
+#include "cli/publishing.h"
 #include "cli/subcommand.h"
 #include "cli/terminal/stress_summary.h"
 #include "runner/stress/conditions.h"
 #include "runner/stress/statistics.h"
 #include "support/error.h"
-#include "support/secrets.h"
 
 namespace flakecov {
 namespace {
@@ -127,23 +127,16 @@ class StressCommand : public Subcommand {
 
   int run(Terminal& terminal) override {
     complete_options();
-    StressReport report;
-    try {
+    const auto stress = [&] {
       OpenProject open(settings);
-      report = stress_project(settings, stress_, open.workspace, open.store, open.progress);
-    } catch (const Error& error) {
-      // An earlier run's reports must not pass for this one's.
-      publish({.run = {.complete = false},
-               .exit_status = static_cast<int>(error.status()),
-               .error = mask_secrets(error.what())});
-      throw;
-    }
-    print_stress(terminal, report);
-    publish(report);
-    return report.exit_status;
+      return stress_project(settings, stress_, open.workspace, open.store, open.progress);
+    };
+    return publish(
+        stress, [&](const StressReport& report) { write_reports(report); },
+        [&](const StressReport& report) { print_stress(terminal, report); });
   }
 
-  void publish(const StressReport& report) const {
+  void write_reports(const StressReport& report) const {
     if (!json_.empty()) write_output(json_, stress_json(report));
     if (!junit_.empty()) write_output(junit_, stress_junit(report));
     if (!markdown_.empty()) write_output(markdown_, stress_markdown(report));

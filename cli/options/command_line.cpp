@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
+#include "cli/spelling.h"
 #include "support/error.h"
 
 namespace flakecov {

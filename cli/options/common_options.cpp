@@ -1,6 +1,6 @@
 #include "cli/options/common_options.h"
 
-#include <map>
+#include <algorithm>
 
 #include "cli/options/history_options.h"
 #include "cli/options/shard.h"
@@ -23,21 +23,25 @@ void add_retry_options(Options& options, Settings& settings) {
       .repeatable()
       .keyed("retry.tests");
 
-  static const std::map<std::string, RetryStrategy> strategies = {{"same-process", RetryStrategy::same_process},
-                                                                  {"fresh-process", RetryStrategy::fresh_process},
-                                                                  {"clean", RetryStrategy::clean}};
-  const auto add_strategy = [&settings](const std::string& name) {
-    settings.retry_strategies.push_back(strategies.at(name));
+  const Words strategies(retry_strategy_names.begin(), retry_strategy_names.end());
+  const auto add_strategy = [&settings, strategies](const std::string& name) {
+    settings.retry_strategies.push_back(
+        static_cast<RetryStrategy>(std::ranges::find(strategies, name) - strategies.begin()));
   };
   options.custom("retry-strategy", add_strategy, "HOW", "How each retry in turn is made; the last one repeats")
       .repeatable()
-      .one_of({"same-process", "fresh-process", "clean"})
+      .one_of(strategies)
       .keyed("retry.strategy");
   options.add("retry-delay", settings.retry_delay_seconds, "SECONDS", "Wait before each retry").keyed("retry.delay");
   options.flag("retry-alone", settings.retry_alone, "Retry a case without the cases that ran before it")
       .keyed("retry.alone");
   options.add("reset-command", settings.reset_command, "COMMAND", "A shell command to run before a clean retry")
-      .keyed("retry.reset-command");
+      .in_section("retry");
+  options
+      .add("reset-timeout", settings.reset_timeout_seconds, "SECONDS",
+           "Stop that command after this time (default: 600)")
+      .at_least(1)
+      .in_section("retry");
 }
 
 void add_infrastructure_options(Options& options, Settings& settings) {
@@ -57,6 +61,11 @@ void add_infrastructure_options(Options& options, Settings& settings) {
   options
       .add("health-command", settings.health_command, "COMMAND",
            "A shell command that is run after a failure; if it fails too, the environment is to blame")
+      .in_section("infrastructure");
+  options
+      .add("health-timeout", settings.health_timeout_seconds, "SECONDS",
+           "That command has failed if it takes longer (default: 60)")
+      .at_least(1)
       .in_section("infrastructure");
   options
       .add("mass-failure-count", settings.mass_failure_count, "N",

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <numeric>
 
 #include "support/error.h"
 
@@ -27,20 +26,6 @@ void check_range(const Option& option, const std::string& value) {
                                 ? fmt::format("from {} to {}", option.least, option.most)
                                 : fmt::format("of {} or more", option.least);
   throw Error(fmt::format("expected a {}number {}, not '{}'", whole ? "whole " : "", range, value));
-}
-
-size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    size_t diagonal = row[0]++;
-    for (size_t i = 1; i < row.size(); ++i) {
-      const size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
-      diagonal = row[i];
-      row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
-    }
-  }
-  return row.back();
 }
 
 }  // namespace
@@ -124,14 +109,6 @@ std::optional<int> parse_integer(std::string_view text) { return parse_whole_tex
 std::optional<double> parse_number(std::string_view text) {
   const auto number = parse_whole_text<double>(text);
   return number && std::isfinite(*number) ? number : std::nullopt;
-}
-
-std::string nearest_word(std::string_view word, const Words& known) {
-  constexpr size_t longest_compared = 200;
-  const auto distance = [&](const std::string& other) {
-    return edit_distance(word.substr(0, longest_compared), other);
-  };
-  return known.empty() ? "" : *std::ranges::min_element(known, {}, distance);
 }
 
 }  // namespace flakecov

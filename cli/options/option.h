@@ -90,7 +90,4 @@ class Options {
 std::optional<int> parse_integer(std::string_view text);
 std::optional<double> parse_number(std::string_view text);
 
-// The known word that needs the fewest edits to become `word`.
-std::string nearest_word(std::string_view word, const Words& known);
-
 }  // namespace flakecov

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analyzer/toml_file.h"
+#include "cli/spelling.h"
 
 namespace flakecov {
 namespace {

@@ -46,8 +46,7 @@ std::string gist_of(const std::string& message) {
 }
 
 void show_failure_groups(const TestMetrics& test, Terminal& terminal) {
-  terminal.line();
-  terminal.line({{test.id.name, Tone::strong}});
+  terminal.heading(test.id.name);
   for (const MessageGroup& group : std::span(test.groups).first(std::min<size_t>(3, test.groups.size()))) {
     terminal.line({fmt::format("  {:>4} x  ", group.count), gist_of(group.message)});
   }

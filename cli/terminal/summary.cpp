@@ -69,8 +69,7 @@ void print_group(Terminal& terminal, const Run& run, const FailureGroup& group, 
 
 void print_test_list(Terminal& terminal, const std::string& title, const std::vector<TestId>& tests) {
   if (tests.empty()) return;
-  terminal.line();
-  terminal.line({{title, Tone::warning}});
+  terminal.heading(title, Tone::warning);
   for (size_t i = 0; i < tests.size() && i < most_names_shown; ++i) terminal.line({"    ", tests[i].name});
   print_remainder(terminal, "    ", tests.size(), most_names_shown);
 }
@@ -101,8 +100,7 @@ void print_changes(Terminal& terminal, const std::string& indent, const std::vec
 void print_summary(Terminal& terminal, const Report& report) {
   const Run& run = report.run;
   if (!run.untested_changes.empty()) {
-    terminal.line();
-    terminal.line({{"No test ran " + counted(run.untested_changes.size(), "change") + ":", Tone::warning}});
+    terminal.heading("No test ran " + counted(run.untested_changes.size(), "change") + ":", Tone::warning);
     print_changes(terminal, "    ", run.untested_changes, {}, 5, 0);
   }
   print_test_list(terminal, "Newly skipped:", run.newly_skipped);

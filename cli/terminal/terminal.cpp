@@ -44,6 +44,11 @@ void Terminal::line(std::initializer_list<TextSpan> spans) {
   raw(without_ci_commands(text) + "\n");
 }
 
+void Terminal::heading(std::string_view title, Tone tone) {
+  line();
+  line({{title, tone}});
+}
+
 void Terminal::block(std::string_view prefix, std::string_view text, Tone tone) {
   const std::string lines = printable(text);
   for (size_t start = 0; start < lines.size();) {

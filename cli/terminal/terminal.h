@@ -26,6 +26,8 @@ class Terminal {
 
   // terminal.line({{"PASS", Tone::good}, " ", name});
   void line(std::initializer_list<TextSpan> spans = {});
+  // After a blank line.
+  void heading(std::string_view title, Tone tone = Tone::strong);
   // Several lines, each after `prefix`.
   void block(std::string_view prefix, std::string_view text, Tone tone = Tone::plain);
   // Prose. On a terminal it is wrapped between words.

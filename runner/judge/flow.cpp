@@ -12,7 +12,7 @@ Flow::Flow(const BaseView& base, const Fingerprints& fingerprints, std::vector<f
 
 size_t Flow::add(const std::string& name, Words prerequisites, const Scan& scan, Reach own) {
   by_name_[name].push_back(nodes_.size());
-  nodes_.push_back({name, std::move(prerequisites), &scan, std::move(own), {}});
+  nodes_.push_back({name, std::move(prerequisites), &scan, round_, std::move(own), {}});
   return nodes_.size() - 1;
 }
 
@@ -66,6 +66,7 @@ Flow::File Flow::look_up(const Scan::Read& read, const Writers& by_path, const W
 }
 
 void Flow::settle() {
+  ++round_;
   link_files();
   for (bool grew = true; grew;) {
     grew = false;
@@ -115,26 +116,28 @@ std::multimap<size_t, Reach> Flow::through_files(size_t execution) const {
   return by_interval;
 }
 
-std::set<std::string> Flow::upstream(size_t execution) const {
-  std::set<std::string> names;
+std::set<size_t> Flow::upstream(size_t execution) const {
+  std::set<size_t> found;
   std::vector<size_t> pending = {execution};
-  const auto visit = [&](const std::string& name) {
-    const auto found = by_name_.find(name);
-    if (found == by_name_.end() || name == nodes_[execution].name || !names.insert(name).second) return;
-    pending.insert(pending.end(), found->second.begin(), found->second.end());
+  const auto visit = [&](size_t other) {
+    if (other != execution && nodes_[other].round <= nodes_[execution].round && found.insert(other).second)
+      pending.push_back(other);
+  };
+  const auto visit_named = [&](const std::string& name) {
+    if (const auto named = by_name_.find(name); named != by_name_.end()) std::ranges::for_each(named->second, visit);
   };
   while (!pending.empty()) {
     const Node& node = nodes_[pending.back()];
     pending.pop_back();
-    std::ranges::for_each(node.prerequisites, visit);
+    std::ranges::for_each(node.prerequisites, visit_named);
     for (const auto& [interval, file] : node.inputs) {
       for (const size_t writer : file->writers) {
-        if (!nodes_[writer].carried.empty()) visit(nodes_[writer].name);
+        if (!nodes_[writer].carried.empty()) visit(writer);
       }
-      std::ranges::for_each(file->lapsed_writers, visit);
+      std::ranges::for_each(file->lapsed_writers, visit_named);
     }
   }
-  return names;
+  return found;
 }
 
 std::map<std::string, std::set<std::string>> Flow::writers_of_shared_files() const {

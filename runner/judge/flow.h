@@ -14,14 +14,15 @@ class Flow {
 
   // Adds an execution that met `own`, and returns its number. The scan must outlive the flow.
   size_t add(const std::string& name, Words prerequisites, const Scan& scan, Reach own);
-  // Call after adding, and before asking.
+  // Ends a round. Call it after adding, and before asking.
   void settle();
 
   Reach through_prerequisites(size_t execution) const;
   // What its reads brought in, by interval.
   std::multimap<size_t, Reach> through_files(size_t execution) const;
-  // The other tests that it depends on, however remotely.
-  std::set<std::string> upstream(size_t execution) const;
+  // The other executions that it depends on, however remotely. Those of later rounds only repeat them, and are left
+  // out.
+  std::set<size_t> upstream(size_t execution) const;
 
   std::map<std::string, std::set<std::string>> writers_of_shared_files() const;
 
@@ -38,6 +39,7 @@ class Flow {
     std::string name;
     Words prerequisites;
     const Scan* scan;
+    size_t round;
     Reach carried;
     std::vector<std::pair<size_t, const File*>> inputs;  // each with its interval
   };
@@ -53,6 +55,7 @@ class Flow {
   std::vector<fs::path> shared_folders_;
   Catalog& catalog_;
   std::vector<Node> nodes_;
+  size_t round_ = 0;
   std::unordered_map<std::string, std::vector<size_t>> by_name_;
   std::map<std::pair<std::string_view, bool>, File> files_;
 };

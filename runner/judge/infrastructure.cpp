@@ -6,10 +6,8 @@
 #include <array>
 #include <csignal>
 
-#include "runner/judge/test_output.h"
+#include "runner/judge/user_command.h"
 #include "support/error.h"
-#include "support/process.h"
-#include "support/secrets.h"
 
 namespace flakecov {
 namespace {
@@ -79,12 +77,9 @@ Symptom InfrastructureSigns::find(const std::string& text, const Execution& exec
 
 std::string InfrastructureSigns::check_health() const {
   if (settings_.health_command.empty()) return {};
-  const ProcessResult health =
-      run_process({{"sh", "-c", settings_.health_command}, settings_.root}, {.output_limit = 4096});
-  if (health.ok() || pending_interrupt() != 0) return {};
-  const std::string_view last = last_line(health.output);
-  return mask_secrets(
-      fmt::format("the health command exited with {}{}{}", health.exit_code, last.empty() ? "" : ": ", last));
+  const std::string failure =
+      run_user_command(settings_.health_command, settings_.root, settings_.health_timeout_seconds);
+  return failure.empty() ? "" : "the health command " + failure;
 }
 
 bool InfrastructureSigns::is_mass_failure(size_t failed, size_t unreached_tests) const {

@@ -19,11 +19,11 @@ std::string parent_of(const std::string& absolute) {
   return slash == 0 || slash == std::string::npos ? "/" : absolute.substr(0, slash);
 }
 
-InputMap::InputMap(const BuiltProject& project, fs::path root, IsTracked is_tracked, Catalog& catalog)
+InputMap::InputMap(const BuiltProject& project, const Repository& repository, Catalog& catalog)
     : project_(project),
-      root_(std::move(root)),
+      root_(repository.root()),
       build_dir_(project.build_dir.empty() ? root_ : real_path(project.build_dir)),
-      is_tracked_(std::move(is_tracked)),
+      repository_(repository),
       catalog_(catalog) {
   resolved_["/"].real = "/";
   for (const ChangedInput& input : project.inputs) {
@@ -132,7 +132,7 @@ bool InputMap::holds_file_of_the_base(const fs::path& folder) const {
     if (fs::is_directory(entry->symlink_status(ignored))) continue;
     if (const auto input = inputs_.find(entry->path().string()); input != inputs_.end()) {
       if (input->second.front()->status == FileStatus::modified) return true;
-    } else if (!is_in_git || is_tracked_(entry->path())) {
+    } else if (!is_in_git || repository_.is_tracked(entry->path().lexically_relative(root_).string())) {
       return true;
     }
   }

@@ -1,7 +1,6 @@
 // Which changed files an access to a path depends on.
 #pragma once
 
-#include <functional>
 #include <set>
 #include <unordered_map>
 
@@ -18,10 +17,7 @@ struct ResolvedPath {
 
 class InputMap {
  public:
-  // Whether git tracks this absolute path, which lies in the repository and outside the build folder.
-  using IsTracked = std::function<bool(const fs::path&)>;
-
-  InputMap(const BuiltProject& project, fs::path root, IsTracked is_tracked, Catalog& catalog);
+  InputMap(const BuiltProject& project, const Repository& repository, Catalog& catalog);
 
   // Follows an absolute path as the kernel does, one component at a time. The reference stays valid.
   const ResolvedPath& resolve(const std::string& path) { return resolve(path, 0); }
@@ -51,7 +47,7 @@ class InputMap {
   const BuiltProject& project_;
   fs::path root_;
   fs::path build_dir_;
-  IsTracked is_tracked_;
+  const Repository& repository_;
   Catalog& catalog_;
   std::unordered_map<std::string, std::vector<const ChangedInput*>> inputs_;
   std::unordered_map<std::string, Folder> folders_;

@@ -4,13 +4,14 @@
 
 #include <algorithm>
 #include <chrono>
-#include <thread>
 
 #include "analyzer/history/gate.h"
+#include "analyzer/reports/printable.h"
 #include "analyzer/test_limit.h"
-#include "runner/judge/launcher.h"
 #include "runner/judge/results.h"
 #include "runner/judge/retry_policy.h"
+#include "runner/judge/retry_round.h"
+#include "runner/judge/rounds.h"
 #include "runner/judge/shards.h"
 #include "runner/judge/target_branch.h"
 #include "runner/new_run.h"
@@ -20,30 +21,6 @@ namespace flakecov {
 namespace {
 
 using RunClock = std::chrono::steady_clock;
-
-void wait_before_retry(double seconds) {
-  const auto end = RunClock::now() + std::chrono::duration<double>(seconds);
-  while (RunClock::now() < end && pending_interrupt() == 0) std::this_thread::sleep_for(std::chrono::milliseconds(10));
-}
-
-std::vector<Trial> run_retries(const Settings& settings, const BuiltProject& project, Suite& suite,
-                               const RetryPlan& plan, RetryStrategy strategy, Progress& progress) {
-  progress.stage(
-      fmt::format("Retrying {} test{} ({})", plan.tests.size(), plan.tests.size() == 1 ? "" : "s", name_of(strategy)));
-  wait_before_retry(settings.retry_delay_seconds);
-  if (strategy != RetryStrategy::clean) return run_round(suite, project, plan.selections, {.serial = plan.needs_order});
-  if (!settings.reset_command.empty()) {
-    const ProcessResult reset =
-        run_process({{"sh", "-c", settings.reset_command}, settings.root}, {.output_limit = 4096});
-    if (!reset.ok())
-      progress.note(fmt::format("The reset command exited with {}: {}", reset.exit_code, trim(reset.output)));
-  }
-  const TemporaryFolder folder;
-  Conditions conditions{.serial = true};
-  for (const char* name : {"TMPDIR", "TMP", "TEMP"}) conditions.environment[name] = folder.path().string();
-  conditions.environment["TEST_TMPDIR"] = folder.path().string() + "/";  // older GoogleTest adds no slash
-  return run_round(suite, project, plan.selections, conditions);
-}
 
 int status_of_runner(const BuiltProject& project, const std::vector<Trial>& trials) {
   for (const Trial& trial : trials) {
@@ -97,15 +74,6 @@ void apply_allowances(const Settings& settings, const BuiltProject& project, con
   }
 }
 
-ExitStatus status_of_run(const Run& run) {
-  ExitStatus status = ExitStatus::ok;
-  for (const TestResult& test : run.tests) {
-    if (test.blocking && test.verdict != Verdict::infrastructure) return ExitStatus::blocked;
-    if (test.blocking) status = ExitStatus::infrastructure;
-  }
-  return status;
-}
-
 }  // namespace
 
 JudgedRun judge_suite(const Settings& settings, const BuiltProject& built, Suite& suite, Store& store,
@@ -131,23 +99,23 @@ JudgedRun judge_suite(const Settings& settings, const BuiltProject& built, Suite
   JudgedRun judged{.runner_status = status_of_runner(built, trials)};
   const BuiltProject project = after_tests(files_written_by(trials));
 
-  Observer observer(settings, project, store, [&](const fs::path& path) {
-    return repository.is_tracked(path.lexically_relative(settings.root).string());
-  });
+  Observer observer(settings, project, store, repository);
   Ledger ledger(observer, signs);
   ledger.enter(observer.observe(std::move(trials)));
   RetryPolicy policy(settings, store, observer, ledger);
+  Words retry_notes;
   for (size_t round = 0; pending_interrupt() == 0; ++round) {
-    const RetryStrategy strategy = policy.strategy(round);
-    const RetryPlan plan = policy.next_plan(listed, strategy);
+    const RetryPlan plan = policy.plan_round(round);
     if (plan.tests.empty()) break;
-    trials = run_retries(settings, project, suite, plan, strategy, progress);
+    progress.stage(fmt::format("Retrying {} ({})", counted(plan.tests.size(), "test"), name_of(plan.strategy)));
+    trials = run_retries(settings, project, suite, plan, retry_notes);
     after_tests(files_written_by(trials));
-    ledger.enter(observer.observe(std::move(trials)), plan.tests, name_of(strategy));
+    ledger.enter(observer.observe(std::move(trials)), plan.tests, name_of(plan.strategy));
   }
 
   Run& run = judged.run = describe_run(settings, project);
   run.started = started;
+  append(run.notes, retry_notes);
   run.tests = results_of(ledger, observer, suite, policy.flakes_that_tested_nothing());
   list_changes(project, ledger, observer.catalog(), run);
   list_lost_tests(ledger, observer, listed, run);
@@ -156,7 +124,7 @@ JudgedRun judge_suite(const Settings& settings, const BuiltProject& built, Suite
   }
   apply_allowances(settings, project, repository, store, run);
   apply_gate(run, store, gate);
-  judged.status = status_of_run(run);
+  judged.status = exit_status_of(run);
   Schedule schedule = observer.schedule();
   schedule.is_whole = run.complete;
   run.schedule = store.put_blob(encode(schedule));

@@ -9,18 +9,17 @@
 namespace flakecov {
 namespace {
 
-using Observations = std::vector<const Observation*>;
+enum class Gravity { skip, pass, no_run, explained_failure, own_failure };
 
-constexpr int own_failure = 4;
-
-int gravity(const Observation* observation) {
-  if (is_failure(observation->outcome)) return observation->is_explained ? 3 : own_failure;
-  if (observation->outcome == Outcome::not_run) return 2;
-  return observation->outcome == Outcome::passed ? 1 : 0;
+Gravity gravity(const Observation* observation) {
+  if (is_failure(observation->outcome))
+    return observation->is_explained ? Gravity::explained_failure : Gravity::own_failure;
+  if (observation->outcome == Outcome::not_run) return Gravity::no_run;
+  return observation->outcome == Outcome::passed ? Gravity::pass : Gravity::skip;
 }
 
 Observations worst_of(Observations group) {
-  const int worst = gravity(*std::ranges::max_element(group, {}, gravity));
+  const Gravity worst = gravity(*std::ranges::max_element(group, {}, gravity));
   std::erase_if(group, [&](const Observation* observation) { return gravity(observation) != worst; });
   return group;
 }
@@ -41,6 +40,17 @@ bool covers_sources(const Observations& group, const TestRecord& record) {
   return std::ranges::all_of(record.sources, [&](const Observation* source) {
     return std::ranges::find(group, source->runner_test(), &Observation::runner_test) != group.end();
   });
+}
+
+// Whether this round is the test's first real attempt, though it has had one.
+bool supersedes_attempts(const Observations& group, const TestRecord& record) {
+  if (record.attempts.empty()) return false;
+  if (record.outcome() == Outcome::not_run) return record.id.program.empty() || covers_sources(group, record);
+  if (!record.is_explained) return false;
+  // A leak at exit, say, comes to light only once the case that crashed gets through.
+  const Observation* worst = worst_of(group).front();
+  return gravity(worst) == Gravity::own_failure ||
+         (worst->outcome == Outcome::passed && worst->trial->selection.cases.empty());
 }
 
 void add_evidence(TestRecord& record, const Observation& observation) {
@@ -72,7 +82,7 @@ const TestRecord* Ledger::find(const TestId& id) const {
 
 void Ledger::enter(const std::vector<Observation>& observations, const std::set<TestId>& retried,
                    std::string_view strategy) {
-  std::unordered_map<TestRecord*, Group> groups;
+  std::unordered_map<TestRecord*, Observations> groups;
   for (const Observation& observation : observations) {
     TestRecord*& record = by_id_[observation.id];
     if (record == nullptr) record = &records_.emplace_back(TestRecord{.id = observation.id});
@@ -81,14 +91,7 @@ void Ledger::enter(const std::vector<Observation>& observations, const std::set<
   std::vector<TestRecord*> failed_now;
   for (auto& [record, group] : groups) {
     drop_those_made_up_for(group);
-    const bool was_due = !record->attempts.empty() && record->outcome() == Outcome::not_run;
-    // A leak at exit, say, comes to light only once the case that crashed gets through.
-    const Observation* worst = worst_of(group).front();
-    const bool fails_anew = record->is_explained && gravity(worst) == own_failure;
-    const bool recovers =
-        record->is_explained && worst->outcome == Outcome::passed && worst->trial->selection.cases.empty();
-    if (fails_anew || recovers || (was_due && (record->id.program.empty() || covers_sources(group, *record))))
-      record->attempts.clear();
+    if (supersedes_attempts(group, *record)) record->attempts.clear();
     const size_t attempts = record->attempts.size();
     if (attempts == 0) {
       enter_first_attempt(*record, group);
@@ -102,8 +105,8 @@ void Ledger::enter(const std::vector<Observation>& observations, const std::set<
   if (!failed_now.empty()) blame_the_environment(failed_now);
 }
 
-void Ledger::enter_first_attempt(TestRecord& record, const Group& group) {
-  record = {.id = record.id, .sources = worst_of(group), .retries = record.retries};
+void Ledger::enter_first_attempt(TestRecord& record, const Observations& group) {
+  record = {.id = record.id, .sources = worst_of(group)};
   record.holds_cases = std::ranges::any_of(group, &Observation::holds_cases);
   record.is_explained = record.sources.front()->is_explained;
   for (const Observation* source : record.sources) {
@@ -122,7 +125,7 @@ void Ledger::enter_first_attempt(TestRecord& record, const Group& group) {
   for (const Observation* part : group) record.attempts.back().seconds += part->trial->execution.seconds;
 }
 
-void Ledger::enter_retry(TestRecord& record, Group group, std::string_view strategy) {
+void Ledger::enter_retry(TestRecord& record, Observations group, std::string_view strategy) {
   for (const Observation* observation : group) add_evidence(record, *observation);
   // We asked for several goes in one process, and any of them may pass.
   std::set<const Trial*> passed_in;
@@ -133,7 +136,7 @@ void Ledger::enter_retry(TestRecord& record, Group group, std::string_view strat
   }
   std::erase_if(group,
                 [&](const Observation* it) { return it->outcome != Outcome::passed && passed_in.contains(it->trial); });
-  const Group worst = worst_of(group);
+  const Observations worst = worst_of(group);
   const Outcome outcome = worst.front()->outcome;
   // A pass without the cases that came before would launder a regression in one of them.
   const bool kept_order =
@@ -145,20 +148,20 @@ void Ledger::enter_retry(TestRecord& record, Group group, std::string_view strat
   }
 }
 
-void Ledger::enter_bystander(TestRecord& record, const Group& group) {
-  const Group worst = worst_of(group);
+void Ledger::enter_bystander(TestRecord& record, const Observations& group) {
+  const Observations worst = worst_of(group);
   const Outcome outcome = worst.front()->outcome;
   if (record.is_failing() && is_failure(outcome)) {
     for (const Observation* observation : worst) add_evidence(record, *observation);
   }
   const bool disagrees = record.is_failing()
                              ? outcome == Outcome::passed
-                             : record.outcome() == Outcome::passed && gravity(worst.front()) == own_failure;
+                             : record.outcome() == Outcome::passed && gravity(worst.front()) == Gravity::own_failure;
   const std::string note = fmt::format("It {} when it ran again for the retry of another test.", name_of(outcome));
   if (disagrees && std::ranges::find(record.notes, note) == record.notes.end()) record.notes.push_back(note);
 }
 
-void Ledger::add_attempt(TestRecord& record, const Group& worst, std::string_view strategy) {
+void Ledger::add_attempt(TestRecord& record, const Observations& worst, std::string_view strategy) {
   const Observation& seen = *worst.front();
   const Execution& execution = seen.trial->execution;
   Attempt& attempt = record.attempts.emplace_back(Attempt{.outcome = seen.outcome, .strategy = std::string(strategy)});

@@ -6,18 +6,19 @@
 
 namespace flakecov {
 
+using Observations = std::vector<const Observation*>;
+
 struct TestRecord {
   TestId id;
   std::vector<Attempt> attempts;
   // Where the first attempt went worst. A retry must pass in each of these tests of the runner's.
-  std::vector<const Observation*> sources;
+  Observations sources;
   Reach direct;
   Reach indirect;
   std::string_view route;
   std::string infrastructure;  // the latest symptom
   std::string sanitizer_report;
   Words notes;
-  int retries = 0;  // also those in which it did not get to run
   bool holds_cases = false;
   bool is_explained = false;
 
@@ -34,7 +35,7 @@ class Ledger {
   void enter(const std::vector<Observation>& observations, const std::set<TestId>& retried = {},
              std::string_view strategy = {});
 
-  std::deque<TestRecord>& records() { return records_; }
+  const std::deque<TestRecord>& records() const { return records_; }
   const TestRecord* find(const TestId& id) const;
 
   // With at most `limit` changes of each sort.
@@ -42,12 +43,10 @@ class Ledger {
   std::optional<Verdict> verdict(const TestRecord& record) const;
 
  private:
-  using Group = std::vector<const Observation*>;
-
-  void enter_first_attempt(TestRecord& record, const Group& group);
-  void enter_retry(TestRecord& record, Group group, std::string_view strategy);
-  void enter_bystander(TestRecord& record, const Group& group);
-  void add_attempt(TestRecord& record, const Group& worst, std::string_view strategy);
+  void enter_first_attempt(TestRecord& record, const Observations& group);
+  void enter_retry(TestRecord& record, Observations group, std::string_view strategy);
+  void enter_bystander(TestRecord& record, const Observations& group);
+  void add_attempt(TestRecord& record, const Observations& worst, std::string_view strategy);
   void blame_the_environment(const std::vector<TestRecord*>& failed_now);
 
   Observer& observer_;

@@ -18,10 +18,7 @@ bool fits_binding(const TestBinding& binding, const CaseRun& test) {
 bool surely_fits_binding(const TestBinding& binding, const CaseRun& test) {
   if (!fits_binding(binding, test)) return false;
   if (!binding.name_prefix.empty() && test.name.starts_with(binding.name_prefix)) return true;
-  std::string file = fs::path(test.file).lexically_normal().string();
-  if (file.starts_with('/')) return real_path(file) == binding.file;
-  while (file.starts_with("../")) file.erase(0, 3);
-  return binding.file.ends_with("/" + file);
+  return names_source(test.file, binding.file);
 }
 
 void join_module(KnownModule& all, const KnownModule& one) {
@@ -32,6 +29,13 @@ void join_module(KnownModule& all, const KnownModule& one) {
 }
 
 }  // namespace
+
+bool names_source(const fs::path& reported, const fs::path& real) {
+  std::string tail = reported.lexically_normal();
+  if (reported.is_absolute()) return real_path(tail) == real;
+  while (tail.starts_with("../")) tail.erase(0, 3);
+  return real.native().ends_with("/" + tail);
+}
 
 Reach KnownModule::bindings_of(const CaseRun& test) const {
   Reach reach;

@@ -9,6 +9,9 @@
 
 namespace flakecov {
 
+// Whether a framework's name for a source file, which may be relative to any folder, can mean this real path.
+bool names_source(const fs::path& reported, const fs::path& real);
+
 struct KnownModule {
   struct Binding {
     const TestBinding* where;

@@ -11,8 +11,8 @@ struct Observation {
   const Trial* trial = nullptr;
   const Scan* scan = nullptr;
   size_t number = 0;  // of the trial, in the Flow
-  const FrameworkProcess* process =
-      nullptr;  // null for a test of the runner's, and for a case whose program never started
+  // Null for a test of the runner's, and for a case whose program never started.
+  const FrameworkProcess* process = nullptr;
   const CaseRun* test_case = nullptr;
 
   Reach direct;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runner/judge/held_up.h"
 #include "runner/judge/test_output.h"
 
 namespace flakecov {
@@ -27,11 +28,13 @@ bool is_told_by_its_runner_test(const TestRecord& record, const Ledger& ledger) 
          (verdict == Verdict::suspect || verdict == Verdict::infrastructure || whole.outcome() == Outcome::not_run);
 }
 
-TestResult result_of(const TestRecord& record, const Ledger& ledger, const BaseView& base, Suite& suite) {
+TestResult result_of(const TestRecord& record, bool is_held_up, const Ledger& ledger, const BaseView& base,
+                     Suite& suite) {
   // A change to start-up code may give each of 50,000 passing tests the same thousand changes.
   constexpr size_t changes_kept_for_a_pass = 100;
   const bool is_plain = record.is_explained || (record.attempts.size() == 1 && !is_failure(record.outcome()));
   Evidence evidence = ledger.evidence(record, is_plain ? changes_kept_for_a_pass : SIZE_MAX);
+  evidence.is_held_up = is_held_up;
   Judgement judgement = record.is_explained ? Judgement() : judge(evidence);
   TestResult result{.id = record.id,
                     .outcome = record.outcome(),
@@ -56,8 +59,7 @@ TestResult result_of(const TestRecord& record, const Ledger& ledger, const BaseV
     result.doubt_code = std::move(supposed.doubt_code);
   }
   result.changes = std::move(evidence.direct);
-  // A message never overrules coverage, in the metrics either.
-  if (result.verdict == Verdict::suspect || result.verdict == Verdict::still_failing) {
+  if (overrules_symptoms(result.verdict)) {
     for (Attempt& attempt : result.attempts) attempt.infrastructure = false;
   }
   return result;
@@ -65,12 +67,14 @@ TestResult result_of(const TestRecord& record, const Ledger& ledger, const BaseV
 
 }  // namespace
 
-std::vector<TestResult> results_of(Ledger& ledger, Observer& observer, Suite& suite,
+std::vector<TestResult> results_of(const Ledger& ledger, const Observer& observer, Suite& suite,
                                    const std::set<TestId>& flakes_that_tested_nothing) {
   std::vector<TestResult> results;
+  const std::set<const TestRecord*> held_up = HeldUpTests(ledger).behind_infrastructure();
   for (const TestRecord& record : ledger.records()) {
     if (is_told_by_its_runner_test(record, ledger)) continue;
-    TestResult& result = results.emplace_back(result_of(record, ledger, observer.base(), suite));
+    TestResult& result =
+        results.emplace_back(result_of(record, held_up.contains(&record), ledger, observer.base(), suite));
     if (flakes_that_tested_nothing.contains(record.id)) {
       result.notes.emplace_back(
           "It may have stopped early, and so did not test the change: its program holds changed code that no passing "
@@ -80,7 +84,7 @@ std::vector<TestResult> results_of(Ledger& ledger, Observer& observer, Suite& su
   return results;
 }
 
-void list_changes(const BuiltProject& project, Ledger& ledger, Catalog& catalog, Run& run) {
+void list_changes(const BuiltProject& project, const Ledger& ledger, Catalog& catalog, Run& run) {
   std::set<Change> code;
   for (const Probe& probe : project.probes) code.insert(probe.change);
   for (const Module& module : project.modules) {

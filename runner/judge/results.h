@@ -6,11 +6,11 @@
 namespace flakecov {
 
 // Each with its verdict, and blocking as the verdict alone says.
-std::vector<TestResult> results_of(Ledger& ledger, Observer& observer, Suite& suite,
+std::vector<TestResult> results_of(const Ledger& ledger, const Observer& observer, Suite& suite,
                                    const std::set<TestId>& flakes_that_tested_nothing);
 
 // Fills in `changes` and `untested_changes`.
-void list_changes(const BuiltProject& project, Ledger& ledger, Catalog& catalog, Run& run);
+void list_changes(const BuiltProject& project, const Ledger& ledger, Catalog& catalog, Run& run);
 
 // Fills in `newly_skipped` and `vanished`.
 void list_lost_tests(const Ledger& ledger, const Observer& observer, const std::vector<SuiteTest>& listed, Run& run);

@@ -1,49 +1,31 @@
-// Which tests run again, and with what. docs/retries.md gives the reasons.
+// Which tests run again. docs/retries.md gives the reasons.
 #pragma once
 
-#include "runner/judge/ledger.h"
+#include "runner/judge/retry_plan.h"
 
 namespace flakecov {
 
-std::string_view name_of(RetryStrategy strategy);
-
-struct RetryPlan {
-  std::set<TestId> tests;
-  std::vector<Selection> selections;
-  bool needs_order = false;  // some test reads what another writes
-};
-
 class RetryPolicy {
  public:
-  RetryPolicy(const Settings& settings, const Store& store, Observer& observer, Ledger& ledger)
+  RetryPolicy(const Settings& settings, const Store& store, Observer& observer, const Ledger& ledger)
       : settings_(settings), store_(store), observer_(observer), ledger_(ledger) {}
 
-  RetryStrategy strategy(size_t round) const;
-
-  // Empty if nothing is due. Counts the retry against each of its tests.
-  RetryPlan next_plan(const std::vector<SuiteTest>& listed, RetryStrategy strategy);
+  // Rounds count from 0. The plan is empty if nothing is due, and counts as a retry of each of its tests.
+  RetryPlan plan_round(size_t round);
 
   // The flakes that may have stopped short of a change that no other test has tried.
-  std::set<TestId> flakes_that_tested_nothing();
+  std::set<TestId> flakes_that_tested_nothing() const;
 
  private:
-  // A prefix of one process's cases, or else a whole selection.
-  struct Rerun {
-    const Observation* last = nullptr;
-    std::set<std::string> wanted;
-  };
-
+  RetryStrategy strategy(size_t round) const;
   std::optional<int> retries_asked_for(const TestRecord& record) const;
   int retries_by_default(const TestRecord& record, Verdict verdict) const;
-  std::vector<TestRecord*> left_unrun_by(const TestRecord& record,
-                                         const std::multimap<std::string, TestRecord*>& unrun) const;
-  Selection selection_for(const Rerun& rerun, RetryStrategy strategy) const;
-  RetryPlan plan_for(const std::vector<TestRecord*>& due, const std::vector<SuiteTest>& listed, RetryStrategy strategy);
 
   const Settings& settings_;
   const Store& store_;
   Observer& observer_;
-  Ledger& ledger_;
+  const Ledger& ledger_;
+  std::map<const TestRecord*, int> retries_made_;  // also those in which the test did not get to run
 };
 
 }  // namespace flakecov

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analyzer/reports/digest.h"
 #include "analyzer/verdict.h"
 
 namespace flakecov {
@@ -51,7 +52,7 @@ std::string TargetBranch::objection(const TestId& test) const {
       standing_at_base(found->second.outcome, found->second.verdict) == AtBase::failed) {
     return {};
   }
-  return fmt::format("it is not broken on {} (at {})", name_, results_->commit.substr(0, 10));
+  return fmt::format("it is not broken on {} (at {})", name_, short_commit(results_->commit));
 }
 
 }  // namespace flakecov

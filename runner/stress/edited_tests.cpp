@@ -29,12 +29,6 @@ size_t end_of_inert_text(std::string_view text, size_t at) {
   return at;
 }
 
-bool ends_in_path(const fs::path& whole, const fs::path& given) {
-  std::string tail = given.is_absolute() ? real_path(given) : given.lexically_normal();
-  while (tail.starts_with("../")) tail.erase(0, 3);
-  return whole == tail || whole.native().ends_with("/" + tail);
-}
-
 }  // namespace
 
 std::string_view text_of_case(std::string_view source, int line, int next_line) {
@@ -69,7 +63,7 @@ EditedTests::EditedTests(const Repository& repository, const BuiltProject& proje
 
 const EditedTests::Source* EditedTests::source_of(const CaseRun& test) const {
   if (test.file.empty()) return nullptr;
-  const auto found = std::ranges::find_if(sources_, [&](const Source& it) { return ends_in_path(it.path, test.file); });
+  const auto found = std::ranges::find_if(sources_, [&](const Source& it) { return names_source(test.file, it.path); });
   return found != sources_.end() ? &*found : nullptr;
 }
 
@@ -87,7 +81,7 @@ bool EditedTests::is_part_of(const Change& change, const Observation& test) cons
   if (change.file.empty()) return false;
   const fs::path path = root_ / change.file;
   if (test.test_case != nullptr && !test.test_case->file.empty()) {
-    return change.kind != "start-up" && ends_in_path(path, test.test_case->file);
+    return change.kind != "start-up" && names_source(test.test_case->file, path);
   }
   const SuiteTest& runner_test = test.trial->execution.test;
   const auto names_it = [&](const std::string& word) { return fs::path(word).stem() == path.stem(); };

@@ -26,6 +26,7 @@ class StressRun {
   StressRun(const Settings& settings, const StressOptions& options, const BuiltProject& project, Progress& progress)
       : settings_(settings), options_(options), progress_(progress), repeater_(settings, options, project, progress) {
     report_.threshold = options.threshold;
+    // Stress judges no change, so it keeps neither the diffs nor the notes, which are about the base.
     report_.run = new_run(settings, project);
     report_.run.kind = RunKind::stress;
     report_.run.started = std::chrono::system_clock::to_time_t(std::chrono::system_clock::now());
@@ -158,7 +159,9 @@ StressReport stress_project(const Settings& settings, const StressOptions& optio
                             Progress& progress) {
   const BuiltProject project = workspace.build();
   if (options.changed && project.base.empty()) {
-    throw Error("--changed needs a base. Record one with `flakecov run` on a clean commit, or pass --base REV");
+    Words lines{"--changed needs a base. Record one with `flakecov run` on a clean commit, or pass --base REV"};
+    append(lines, project.notes);
+    throw Error(join(lines, "\n"));
   }
   StressReport report = StressRun(settings, options, project, progress).run(workspace, project, store);
   store.record(stress_as_run(report));

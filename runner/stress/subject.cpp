@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runner/judge/explanation.h"
+#include "runner/judge/attribution.h"
 #include "runner/judge/test_output.h"
 
 namespace flakecov {

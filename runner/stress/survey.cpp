@@ -1,22 +1,18 @@
 #include "runner/stress/survey.h"
 
 #include <algorithm>
-#include <cmath>
 #include <regex>
 
-#include "runner/judge/launcher.h"
+#include "runner/judge/attribution.h"
+#include "runner/judge/rounds.h"
 #include "runner/judge/shards.h"
 #include "runner/stress/edited_tests.h"
 #include "runner/stress/recorded.h"
-#include "runner/suite/ctest/shadow.h"
+#include "runner/stress/start_method.h"
 #include "support/error.h"
 
 namespace flakecov {
 namespace {
-
-bool is_judged_whole(const SuiteTest& test) {
-  return test.properties.contains("WILL_FAIL") || test.properties.contains("PASS_REGULAR_EXPRESSION");
-}
 
 class Surveyor {
  public:
@@ -29,9 +25,7 @@ class Surveyor {
         suite_(suite),
         repository_(settings.root),
         filter_(options.filter.value_or("")),
-        observer_(settings, project, store, [this](const fs::path& path) {
-          return repository_.is_tracked(path.lexically_relative(settings_.root).string());
-        }) {
+        observer_(settings, project, store, repository_) {
     if (options.recipe.verifies) recorded_ = recorded_failures(store, !options.filter);
   }
 
@@ -97,17 +91,11 @@ class Surveyor {
     for (const SuiteTest& test : suite_.list()) {
       if (const std::optional<Selection> part = part_to_survey(test)) {
         fitting.push_back(*part);
-      } else if (module_of(test) == nullptr) {
+      } else if (module_run_by(test, project_) == nullptr) {
         opaque.push_back({.test = test.name});
       }
     }
     return fitting.empty() ? opaque : fitting;
-  }
-
-  const Module* module_of(const SuiteTest& test) const {
-    const auto found =
-        std::ranges::find(project_.modules, real_path(test.directory / test.command.at(0)).string(), &Module::path);
-    return found != project_.modules.end() ? &*found : nullptr;
   }
 
   // After a crash, the cases that were left over come in a further execution.
@@ -161,47 +149,12 @@ class Surveyor {
     return {test.id, test.process->program, test.test_case->seconds};
   }
 
-  // Meson does not list should_fail, but one run shows it.
-  bool needs_runner(const Execution& execution) const {
-    const SuiteTest& test = execution.test;
-    if (!settings_.test_command.empty() || project_.system == "command") return module_of(test) == nullptr;
-    const Words arguments = project_.system == "cmake" ? ctest_run_arguments(settings_.test_args) : settings_.test_args;
-    // gtest_discover_tests() sets an expression for skips, which the listener reports too.
-    const auto decides = [&](const auto& property) {
-      return property.first != "ENVIRONMENT_MODIFICATION" && property.first != "SKIP_RETURN_CODE" &&
-             !(property.first == "protocol" && (property.second == "exitcode" || property.second == "gtest")) &&
-             !(property.first == "SKIP_REGULAR_EXPRESSION" && is_discovered_case(test));
-    };
-    return !arguments.empty() || test.is_exclusive || !test.prerequisites.empty() ||
-           std::ranges::any_of(test.properties, decides) ||
-           (execution.outcome != Outcome::timed_out && is_failure(execution.outcome) != (execution.exit_code != 0));
-  }
-
   Subject describe(const Found& found, const Recipe& recipe) const {
-    constexpr double least_timeout = 60;
-    constexpr double slowest_factor = 30;
-    constexpr int meson_skip_status = 77;
-    const Execution& execution = found.whole->trial->execution;
-    Subject subject{.test = execution.test, .environment = suite_.environment_of(execution.test), .recipe = recipe};
-    SuiteTest& test = subject.test;
-    subject.seconds = execution.seconds;
-    subject.program = real_path(test.directory / test.command.at(0));
-    if (found.cases.size() > 1 || !found.whole->trial->selection.cases.empty()) {
-      subject.framework = framework_of(subject.program);
-    }
-    subject.is_direct = !needs_runner(execution);
-    subject.doubts_directness =
-        subject.is_direct && execution.outcome == Outcome::passed &&
-        (project_.system == "meson" || fs::exists(fs::path(project_.build_dir) / "CTestCustom.cmake"));
-    const Module* module = module_of(test);
-    subject.is_forkable = module != nullptr && !module->is_static;
-    if (test.properties.contains("protocol")) subject.skip_status = meson_skip_status;
-    if (const auto code = test.properties.find("SKIP_RETURN_CODE"); code != test.properties.end()) {
-      subject.skip_status = std::atoi(code->second.c_str());
-    }
-    if (test.timeout_seconds == 0) test.timeout_seconds = options_.timeout_seconds;
-    if (test.timeout_seconds == 0)
-      test.timeout_seconds = std::max(least_timeout, std::ceil(slowest_factor * subject.seconds));
+    const Trial& trial = *found.whole->trial;
+    Subject subject = subject_of(trial.execution, settings_, project_, options_.timeout_seconds);
+    subject.environment = suite_.environment_of(subject.test);
+    subject.recipe = recipe;
+    if (found.cases.size() > 1 || !trial.selection.cases.empty()) subject.framework = framework_of(subject.program);
     return subject;
   }
 

@@ -95,6 +95,12 @@ def test_each_case_has_its_own_verdict(project, name):
         assert [result.tests[case]["outcome"] for case in (dies, last)] == ["crashed", "passed"]
         assert [(change["file"], change["line"]) for change in result.tests[regresses]["changes"]] == [("lib.cpp", 5)]
 
+    # The reset command calms the flakes for the second retry. Nothing mends the regression.
+    result = project.flakecov("run", "--retries", "2", "--retry-strategy", "same-process,clean",
+                              "--reset-command", 'rm "$FLAKE_FILE"')
+    found = [(result.verdict(it), len(result.tests[it]["attempts"])) for it in (flakes, dies, regresses, last)]
+    assert found == [("flaky-on-retry", 3), ("flaky-on-retry", 3), ("suspect", 3), (None, 1)], result.output
+
 
 def test_every_kind_of_googletest_case(project):
     write_project(project, """

@@ -102,8 +102,12 @@ def test_runs_are_pruned_only_as_asked(history):
     assert history.sh(FLAKECOV, "prune").returncode == 2
     assert "Would remove 1 run" in history.sh(FLAKECOV, "prune", "--keep-days", "30", "--dry-run").stdout
     assert history.flakecov("stats", "--window", "90").tests["Clean"]["runs"] == 11
-    history.sh(FLAKECOV, "prune", "--keep-days", "30")
+    assert history.flakecov("prune", "--keep-days", "30").report["removed"] == 1
     assert history.flakecov("stats", "--window", "90").tests["Clean"]["runs"] == 10
+
+
+def test_the_dashboard_takes_the_common_option_for_json(history):
+    assert history.flakecov("dashboard", "--out", "../site").report["index"].endswith("/site/index.html")
 
 
 def test_a_damaged_store_is_refused_and_left_as_it_is(history):

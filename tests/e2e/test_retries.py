@@ -60,6 +60,38 @@ def test_a_flake_that_stopped_early_does_not_hide_a_regression(project):
     assert (result.status, result.verdict("late"), len(result.tests["late"]["attempts"])) == (1, "suspect", 2)
 
 
+def test_a_flake_does_not_hide_a_regression_in_what_the_command_had_yet_to_build(project):
+    project.write({"t.c": PROGRAM, "late.c": "int main(void) {\n  return 0;\n}\n", ".gitignore": "t\nlate\n",
+                   "Makefile": "check:\n\t$(CC) t.c -o t && ./t early obey\n\t$(CC) late.c -o late && ./late\n"})
+    options = ("--build", "true", "--", "make", "check")
+    project.commit()
+    assert project.flakecov("run", *options).status == 0
+    project.write({"README": "new"})
+    tell(project, "early", FAIL_ONCE)
+    assert project.flakecov("run", *options).verdict("make check") == "flaky"
+    project.edit("late.c", "return 0", "return 1")
+    tell(project, "early", FAIL_ONCE)
+    result = project.flakecov("run", *options)
+    assert (result.status, len(result.tests["make check"]["attempts"])) == (1, 2), result.output
+
+
+def test_meson_retries_under_each_strategy(project):
+    project.write({"t.c": PROGRAM, "meson.build": """
+        project('p', 'c')
+        t = executable('t', 't.c')
+        test('moody', t, args: ['moody', 'change', 'obey'])
+        test('calm', t, args: ['calm', 'obey'])
+    """})
+    record_base(project)
+    project.edit("t.c", "return 42", "return 43")
+    tell(project, "moody", 'test -e "$FLAKE_FILE" && test -d "$TMPDIR" && test -z "$(ls -A "$TMPDIR")"')
+    result = project.flakecov("run", "--retries", "3", "--retry-strategy", "same-process,fresh-process,clean",
+                              "--reset-command", 'touch "$FLAKE_FILE"')
+    assert (result.status, result.verdict("moody"), len(result.tests["calm"]["attempts"])) == (0, "flaky-on-retry", 1)
+    assert [attempt["strategy"] for attempt in result.tests["moody"]["attempts"]] == [
+        None, "same-process", "fresh-process", "clean"]
+
+
 def test_retries_on_request_escalate_to_a_clean_one(project):
     plain_project(project, moody="change obey")
     record_base(project)
@@ -104,6 +136,18 @@ def test_what_a_flaky_fixture_held_up_still_runs(project):
     tell(project, "setup", FAIL_ONCE)
     result = project.flakecov("run")
     assert (result.status, result.tests["user"]["outcome"]) == (0, "passed")
+
+
+def test_what_a_failed_environment_held_up_leaves_its_status(project):
+    plain_project(project, setup="obey", user="obey")
+    with open(project.root / "CMakeLists.txt", "a") as lists:
+        lists.write("set_tests_properties(setup PROPERTIES FIXTURES_SETUP f)\n"
+                    "set_tests_properties(user PROPERTIES FIXTURES_REQUIRED f)\n")
+    record_base(project)
+    tell(project, "setup", "echo 'Network is unreachable'; exit 1")
+    result = project.flakecov("run")
+    assert (result.status, result.verdict("setup"), result.verdict("user")) == (4, "infrastructure", "unknown")
+    assert "The environment failed 2 tests." in result.output
 
 
 def test_shards_cover_every_test_once_and_together_make_a_base(project):

@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+import shop
 from project import FLAKECOV, Project
 
 TOOL = r"""
@@ -209,6 +210,14 @@ def test_mesons_rules_decide(project):
     project.commit()
     result = project.flakecov("stress", "--filter", "expected|variable|skips", "--runs", "3")
     assert counts(result) == {"expected": (0, 3), "variable": (0, 3), "skips": (0, 0)}, result.output
+
+
+def test_changed_says_why_there_is_no_base(project):
+    shop.create(project)
+    project.flakecov("run")
+    project.git("commit", "-q", "--amend", "-m", "another history")
+    result = project.flakecov("stress", "--changed")
+    assert result.status == 2 and "for no ancestor" in result.report["error"]
 
 
 def test_changed_picks_new_and_edited_tests(project):

@@ -6,6 +6,8 @@
 #include <random>
 
 #include "analyzer/store/database.h"
+#include "analyzer/store/run_format.h"
+#include "analyzer/store/varint.h"
 #include "tests/unit/analyzer/recorded_runs.h"
 
 namespace flakecov::recorded {
@@ -98,6 +100,14 @@ TEST_F(StoreFaults, ATriggerInTheFileNeverRuns) {
   Database(path_).execute("CREATE TRIGGER wipe AFTER INSERT ON runs BEGIN DELETE FROM results; END");
   Store(path_).record(wide_run(2));
   EXPECT_EQ(count_whole_runs(), 2U);
+}
+
+TEST_F(StoreFaults, DetailsThatNestWithoutEndAreRefused) {
+  constexpr char list_of_one = '\x81';
+  std::string details;
+  put_text(details, std::string(1'000'000, list_of_one));
+  flakecov::Run read;
+  EXPECT_FALSE(decode_details(details, {}, {}, read));
 }
 
 TEST_F(StoreFaults, EightWritersCreateAndFillOneFile) {

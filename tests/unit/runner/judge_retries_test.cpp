@@ -141,6 +141,60 @@ TEST_F(JudgeRetries, AFailedEnvironmentIsRetriedAndHasItsOwnStatus) {
   EXPECT_FALSE(result("plain").attempts.at(1).infrastructure);
 }
 
+TEST_F(JudgeRetries, WhatOnlyTheEnvironmentHeldUpKeepsItsStatus) {
+  ScriptedTest& user = add("user");
+  user.test.prerequisites = {"plain", "all"};
+  record_base();
+  plain.own.outcomes = fails;
+  print("Network is unreachable");
+  user.own.outcomes = {Outcome::not_run};
+  for (const std::set<Verdict>& allowed : {std::set<Verdict>(), {Verdict::infrastructure}}) {
+    settings.allowed = allowed;
+    run();
+    EXPECT_EQ(verdict("user"), "unknown");
+    EXPECT_EQ(result("user").doubt_code, "held-up");
+    EXPECT_EQ(judged.status, ExitStatus::infrastructure);
+  }
+  all.cases[0].outcomes = fails;
+  run();
+  EXPECT_EQ(verdict("S.a"), "flaky");
+  EXPECT_EQ(judged.status, ExitStatus::blocked);
+}
+
+TEST_F(JudgeRetries, HealthAndResetCommandsThatHangAreStopped) {
+  plain.own.outcomes = fails;
+  settings.health_command = "test -e ill && exit 1; touch ill; sleep 600";
+  settings.reset_command = "sleep 600";
+  settings.health_timeout_seconds = settings.reset_timeout_seconds = 1;
+  settings.retry_strategies = {RetryStrategy::clean};
+  run();
+  EXPECT_EQ(verdict("plain"), "infrastructure");
+  EXPECT_EQ(result("plain").attempts.size(), 2);
+  EXPECT_THAT(judged.run.notes, testing::ElementsAre(testing::HasSubstr("reset command was stopped after 1 s")));
+}
+
+TEST_F(JudgeRetries, AnIsolatedCaseIsRetriedBehindTheCaseThatWroteItsFile) {
+  settings.isolate = true;
+  all.cases[0] = {.name = "S.a", .slots = {changed}, .files = {{Access::replace, in_repository("spoilt")}}};
+  all.cases[2] = {.name = "S.c", .outcomes = fails, .files = {{Access::read, in_repository("spoilt")}}};
+  settings.retries = 2;
+  run();
+  for (const size_t round : {1, 2}) {
+    const auto& [selections, conditions] = suite.calls.at(round);
+    EXPECT_THAT(selections, testing::ElementsAre(testing::Field(&Selection::cases, Words{"S.a"}),
+                                                 testing::Field(&Selection::cases, Words{"S.c"})));
+    EXPECT_TRUE(conditions.serial);
+  }
+}
+
+TEST_F(JudgeRetries, AProgramThatIsRetriedItselfStillSetsTheSceneForAnother) {
+  all.cases[0] = {"S.a", fails, {weakly_changed}};
+  all.cases[2] = {.name = "S.c", .slots = {changed}, .files = {{Access::replace, in_repository("spoilt")}}};
+  plain.own = {.outcomes = fails, .files = {{Access::read, in_repository("spoilt")}}};
+  run();
+  EXPECT_EQ(all.cases[2].runs, 2);
+}
+
 TEST_F(JudgeRetries, ChangedCodeThatStarvesALaterCaseIsNoInfrastructure) {
   all.cases[0].slots = {changed};
   all.cases[1].outcomes = fails;

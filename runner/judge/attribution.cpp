@@ -1,4 +1,4 @@
-#include "runner/judge/explanation.h"
+#include "runner/judge/attribution.h"
 
 #include <algorithm>
 
@@ -39,10 +39,13 @@ Reach reach_outside_cases(const Trace& trace, const Scan& scan) {
 
 }  // namespace
 
+bool is_judged_whole(const SuiteTest& test) {
+  return test.properties.contains("WILL_FAIL") || test.properties.contains("PASS_REGULAR_EXPRESSION");
+}
+
 bool left_early_unnoticed(const Execution& execution) {
-  const auto& properties = execution.test.properties;
   return execution.outcome == Outcome::passed && execution.exit_code == 0 && execution.signal == 0 &&
-         !properties.contains("WILL_FAIL") && !properties.contains("PASS_REGULAR_EXPRESSION") &&
+         !is_judged_whole(execution.test) &&
          std::ranges::any_of(execution.trace.processes,
                              [](const FrameworkProcess& process) { return process.is_root && !process.finished; });
 }

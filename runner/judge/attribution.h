@@ -5,6 +5,9 @@
 
 namespace flakecov {
 
+// A property judges the program's whole output or status, which one case alone does not give.
+bool is_judged_whole(const SuiteTest& test);
+
 // A case called exit(0), so the runner saw a pass.
 bool left_early_unnoticed(const Execution& execution);
 

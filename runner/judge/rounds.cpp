@@ -1,8 +1,8 @@
-#include "runner/judge/launcher.h"
+#include "runner/judge/rounds.h"
 
 #include <algorithm>
 
-#include "runner/judge/explanation.h"
+#include "runner/judge/attribution.h"
 #include "runner/judge/input_watch.h"
 #include "runner/judge/schedule.h"
 
@@ -47,10 +47,7 @@ void forgive_interruption(Execution& execution) {
 std::vector<Selection> select_tests(Suite& suite, const std::vector<SuiteTest>& tests, bool isolate) {
   std::vector<Selection> selections;
   for (const SuiteTest& test : tests) {
-    // Such a property judges the program's whole output or status, which one case alone does not give.
-    const bool stays_whole =
-        test.properties.contains("WILL_FAIL") || test.properties.contains("PASS_REGULAR_EXPRESSION");
-    const bool may_split = isolate && !test.disabled && !stays_whole && !is_discovered_case(test);
+    const bool may_split = isolate && !test.disabled && !is_judged_whole(test) && !is_discovered_case(test);
     const std::optional<Selection> all = may_split ? suite.list_cases(test) : std::nullopt;
     if (!all || all->cases.size() < 2) {
       selections.push_back({.test = test.name});

@@ -1,4 +1,4 @@
-#include "cli/building.h"
+#include "cli/build_report.h"
 
 #include <fmt/core.h>
 
@@ -8,27 +8,9 @@
 #include "analyzer/reports/json_text.h"
 #include "analyzer/reports/printable.h"
 #include "cli/terminal/summary.h"
-#include "support/error.h"
 
 namespace flakecov {
 namespace {
-
-Store check_and_open_store(const Settings& settings) {
-  if (settings.trust_base && settings.base.empty()) {
-    throw Error("--trust-base needs --base REV: name the commit at which every test passes");
-  }
-  const Repository repository(settings.root);
-  if (!settings.base.empty()) repository.resolve(settings.base);
-  if (!fs::is_directory(settings.source_dir) || !is_within(settings.source_dir, repository.root())) {
-    throw Error("--source-dir must be a folder of the repository at " + repository.root().string());
-  }
-  // All that lies in the build folder is left out of the change.
-  if (is_within(settings.source_dir, settings.build_dir)) {
-    throw Error("--build-dir " + settings.build_dir.string() +
-                " holds the project's sources. Name a folder of its own");
-  }
-  return open_store(settings);
-}
 
 std::string shown_path(const fs::path& path, const Settings& settings) {
   return is_within(path, settings.root) ? path.lexically_relative(settings.root) : path;
@@ -42,11 +24,6 @@ std::vector<Change> changes_of_module(const Module& module) {
   std::set<Change> changes(module.changes.begin(), module.changes.end());
   for (const TestBinding& binding : module.bindings) changes.insert(binding.change);
   return {changes.begin(), changes.end()};
-}
-
-void print_heading(Terminal& terminal, const std::string& heading) {
-  terminal.line();
-  terminal.line({{heading, Tone::strong}});
 }
 
 void print_doubt(Terminal& terminal, const Doubt& doubt) {
@@ -64,7 +41,7 @@ std::vector<ChangedInput> telling_inputs(const BuiltProject& project) {
 
 void print_changed_files(Terminal& terminal, const BuiltProject& project, const Settings& settings) {
   const std::vector<ChangedInput> inputs = telling_inputs(project);
-  print_heading(terminal, inputs.empty() ? "No file changed." : counted(inputs.size(), "changed file") + ":");
+  terminal.heading(inputs.empty() ? "No file changed." : counted(inputs.size(), "changed file") + ":");
   for (const ChangedInput& input : inputs) {
     terminal.line({fmt::format("  {:10}", status_name(input.status)), {shown_path(input.path, settings), Tone::place}});
   }
@@ -76,9 +53,9 @@ void print_probes(Terminal& terminal, const BuiltProject& project, const Setting
   for (const Probe& probe : project.probes) {
     all_places.insert(*places[probe.change].emplace(shown_path(probe.file, settings), probe.line).first);
   }
-  print_heading(terminal, places.empty() ? "No probes."
-                                         : counted(places.size(), "change") + " in code, probed on " +
-                                               counted(all_places.size(), "line") + ":");
+  terminal.heading(places.empty() ? "No probes."
+                                  : counted(places.size(), "change") + " in code, probed on " +
+                                        counted(all_places.size(), "line") + ":");
   for (const auto& [change, lines] : places) {
     print_changes(terminal, "  ", {change}, project.diffs, 1, 4);
     for (const auto& [file, line] : lines) {
@@ -89,9 +66,6 @@ void print_probes(Terminal& terminal, const BuiltProject& project, const Setting
 }
 
 }  // namespace
-
-OpenProject::OpenProject(const Settings& settings)
-    : store(check_and_open_store(settings)), workspace(settings, store, progress) {}
 
 void print_build(Terminal& terminal, const BuiltProject& project, const Settings& settings) {
   terminal.line({base_sentence(project.base, project.base_distance)});
@@ -104,15 +78,15 @@ void print_build(Terminal& terminal, const BuiltProject& project, const Settings
   for (const Module& module : project.modules) {
     const std::vector<Change> changes = changes_of_module(module);
     if (changes.empty() && module.doubts.empty()) continue;
-    print_heading(terminal, "With no probe, for tests that load " + shown_path(module.path, settings) + ":");
+    terminal.heading("With no probe, for tests that load " + shown_path(module.path, settings) + ":");
     print_changes(terminal, "  ", changes, {}, changes.size(), 0);
     for (const Doubt& doubt : module.doubts) print_doubt(terminal, doubt);
   }
   for (const auto& [path, doubt] : project.uncertain_inputs) {
-    print_heading(terminal, "For tests that read " + shown_path(path, settings) + ":");
+    terminal.heading("For tests that read " + shown_path(path, settings) + ":");
     print_doubt(terminal, doubt);
   }
-  if (!project.doubts.empty()) print_heading(terminal, "For every test:");
+  if (!project.doubts.empty()) terminal.heading("For every test:");
   for (const Doubt& doubt : project.doubts) print_doubt(terminal, doubt);
 }
 

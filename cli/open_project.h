@@ -17,8 +17,4 @@ class OpenProject {
   Workspace workspace;
 };
 
-// The base, the changed files, the probes and the doubts of a build.
-void print_build(Terminal& terminal, const BuiltProject& project, const Settings& settings);
-std::string build_as_json(const BuiltProject& project, const Settings& settings);
-
 }  // namespace flakecov

@@ -1,0 +1,58 @@
+#include "runner/judge/order_changes.h"
+
+#include <algorithm>
+
+namespace flakecov {
+
+void OrderChanges::note(const Trial& trial) {
+  const Words& picked = trial.selection.cases;
+  if (isolates_) isolated_[trial.selection.test].insert(picked.begin(), picked.end());
+}
+
+// What happens at exit comes after every case, so even the loss of the last one can break it.
+Reach OrderChanges::sequence_change(const Observation& whole) {
+  Reach reach;
+  const auto& places = base_.places(whole.id);
+  if (places.empty() || isolates_) return reach;
+  for (const FrameworkProcess& process : whole.trial->execution.trace.processes) {
+    if (!process.finished) continue;
+    ScheduledProcess now{.program = modules_.program_name(process.program)};
+    for (const CaseRun& test : process.cases) {
+      // Those that a failed set-up kept from running are the failure's effect, not its cause.
+      const bool was_held_up =
+          process.failed_outside_cases && base_.standing({now.program, test.name}) == AtBase::passed;
+      if (took_part(test.outcome) || was_held_up) now.cases.push_back(test.name);
+    }
+    if (std::ranges::none_of(places, [&](const auto& place) { return place.scheduled->processes.contains(now); })) {
+      reach.add(catalog_.id_of(
+          Change{.kind = "test-order", .detail = "its program ran other cases than at the base", .weak = true}));
+    }
+  }
+  return reach;
+}
+
+Reach OrderChanges::order_change(const Observation& observation, Predecessors predecessors, const Reach& reordering,
+                                 BaseComparison& comparison) {
+  const Trial& trial = *observation.trial;
+  const auto& cases = observation.process->cases;
+  const bool is_alone =
+      predecessors == Predecessors() && std::ranges::count_if(cases, took_part, &CaseRun::outcome) == 1;
+  const bool is_isolated = is_alone && isolates_ && !trial.selection.cases.empty();
+  const std::optional<bool> keeps_order = comparison.keeps_order(observation.id, predecessors);
+  if (!keeps_order) return is_isolated || (is_alone && picks_cases(trial.execution)) ? Reach() : reordering;
+  if (*keeps_order) return {};
+  const auto survivors = [&](const BaseView::Place& place) {
+    const auto [entry, is_new] = survivors_.try_emplace(place.process, 0);
+    const auto& still_run = isolated_[*place.runner_test];
+    const Words& then = place.process->cases;
+    while (is_new && entry->second < then.size() && still_run.contains(then[entry->second])) ++entry->second;
+    return entry->second;
+  };
+  if (is_isolated && comparison.lost_no_predecessor(observation.id, survivors)) return {};
+  Reach reach;
+  reach.add(catalog_.id_of(Change{
+      .kind = "test-order", .detail = "other cases ran before it in its process than at the base", .weak = true}));
+  return reach;
+}
+
+}  // namespace flakecov

@@ -1,0 +1,18 @@
+// What must run for a retry to be fair: the test, behind all through which a change could have reached it.
+#pragma once
+
+#include "runner/judge/ledger.h"
+
+namespace flakecov {
+
+struct RetryPlan {
+  RetryStrategy strategy = RetryStrategy::fresh_process;
+  std::set<TestId> tests;
+  std::vector<Selection> selections;  // in the order in which they first ran
+  bool needs_order = false;           // some test reads what another writes
+};
+
+RetryPlan plan_retries(const std::set<const TestRecord*>& due, RetryStrategy strategy, const Settings& settings,
+                       const Observer& observer);
+
+}  // namespace flakecov
