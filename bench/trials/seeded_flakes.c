@@ -15,6 +15,7 @@
 #include <sys/file.h>
 #include <sys/random.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -134,7 +135,6 @@ static const struct {
              {"order", trust_a_global},   {"heap", depend_on_addresses},   {"resources", need_a_descriptor},
              {"state", trip_over_a_file}, {"timezone", assume_a_time_zone}};
 
-// With one log for all, a change would seem to travel through it from test to test.
 static void log_execution(const char* test) {
   const int log = open(path_in(folder, "executions", getpid()), O_WRONLY | O_CREAT | O_APPEND, 0600);
   dprintf(log, "%s\n", test);
@@ -143,7 +143,8 @@ static void log_execution(const char* test) {
 
 static const char* run_seed(const char* kind, int number) {
   static char message[200];
-  const struct seed seed = {number, unlink(path_in(folder, "replay", number)) == 0};
+  // Past the C library, so that flakecov does not take this file for one of the test's.
+  const struct seed seed = {number, syscall(SYS_unlinkat, AT_FDCWD, path_in(folder, "replay", number), 0) == 0};
   const char* failure = NULL;
   for (size_t i = 0; i < sizeof kinds / sizeof *kinds; ++i) {
     if (strcmp(kind, kinds[i].name) == 0) failure = kinds[i].run(seed);

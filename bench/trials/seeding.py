@@ -1,5 +1,6 @@
 """Puts the flakes of seeded_flakes.c into a project's own tests, and runs those tests under flakecov."""
 
+import copy
 import os
 import random
 import re
@@ -34,6 +35,7 @@ class Seed:
 @dataclass
 class SeededRun:
     failures: dict[int, Record]  # the tests whose first attempt a seed failed, by the seed's place in the plan
+    other_failures: list[str]
     executions: list[str]
     cpu: float
 
@@ -51,14 +53,14 @@ class SeededBuild(FlakecovBuild):
 
     def __init__(self, subject: Subject, rate: float, isolate: bool) -> None:
         self.history = subject.repository.clone(subject.work / "seeded")
-        super().__init__(replace(subject, repository=self.history), "flakecov", isolate=isolate)
         self.scratch = subject.work / "scratch"
         self.retry_options: list[str] = []
         library = subject.work / "libseeded.so"
         run(["cc", "-O2", "-shared", "-fPIC", "-pthread", "-o", library, Path(__file__).with_name("seeded_flakes.c")],
             subject.work).or_fail("compiling the flakes")
         link_it = shlex.quote(f"-Wl,--push-state,--no-as-needed,{library},--pop-state")
-        os.environ.update(LDFLAGS=f"{os.environ.get('LDFLAGS', '')} {link_it}", SEEDED_RATE=str(rate), TZ="UTC0")
+        environment = {"LDFLAGS": f"{os.environ.get('LDFLAGS', '')} {link_it}", "SEEDED_RATE": str(rate), "TZ": "UTC0"}
+        super().__init__(replace(subject, repository=self.history), "flakecov", "hybrid", isolate, environment)
 
     def call(self, command: str, words: list[str], limits: Limits | None = None) -> tuple[Finished, Record]:
         return super().call(command, [*self.retry_options, *words] if command == "test" else words, limits)
@@ -86,19 +88,16 @@ class SeededBuild(FlakecovBuild):
                 (self.scratch / f"left-over-{number}").touch()
             if number in replayed:
                 (self.scratch / f"replay-{number}").touch()
-        store, environment = self.store, os.environ.copy()
-        self.store, self.retry_options = Path(shutil.copy(store, self.scratch)), retry_options
-        os.environ.update(SEEDED_FOLDER=str(self.scratch), TMPDIR=str(self.scratch), TZ="LINT-14",
-                          SEEDED_PLAN="".join(f"{seed.kind}\t{seed.test}\n" for seed in plan))
-        try:
-            done = self.test()
-        finally:
-            self.store, self.retry_options = store, []
-            os.environ.clear()
-            os.environ.update(environment)
-        if not self.named_tests():
+        seeded = copy.copy(self)
+        seeded.store, seeded.retry_options = Path(shutil.copy(self.store, self.scratch)), retry_options
+        seeded.environment = self.environment | {
+            "SEEDED_FOLDER": str(self.scratch), "SEEDED_PLAN": "".join(f"{seed.kind}\t{seed.test}\n" for seed in plan),
+            "TMPDIR": str(self.scratch), "TZ": "LINT-14"}
+        done = seeded.test()
+        if not seeded.named_tests():
             raise TrialError(f"flakecov test gave no results:\n{done.output[-2000:]}")
-        failures = {int(found[1]): test for _, test in self.named_tests() for first in test["attempts"][:1]
+        failures = {int(found[1]): test for _, test in seeded.named_tests() for first in test["attempts"][:1]
                     if (found := FAILURE.search(first["message"] + first["output"]))}
+        others = [name for name, test in seeded.named_tests() if test["verdict"] and test not in failures.values()]
         logs = [log.read_text(errors="surrogateescape") for log in self.scratch.glob("executions-*")]
-        return SeededRun(failures, "".join(logs).splitlines(), done.cpu)
+        return SeededRun(failures, others, "".join(logs).splitlines(), done.cpu)

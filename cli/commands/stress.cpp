@@ -128,6 +128,7 @@ class StressCommand : public Subcommand {
   int run(Terminal& terminal) override {
     complete_options();
     const auto stress = [&] {
+      check_store_is_writable(settings);
       OpenProject open(settings);
       return stress_project(settings, stress_, open.workspace, open.store, open.progress);
     };

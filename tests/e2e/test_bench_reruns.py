@@ -30,6 +30,7 @@ def test_seeded_flakes_are_judged_and_rerun_and_the_tool_resumes(project):
     for kind, failure in failures.items():
         ran_change = int(failure["test"].removeprefix("S.Case")) >= 8
         assert failure["verdict"] == ("suspect" if ran_change else "infrastructure" if kind == "resources" else "flaky")
+        assert failure["default"] == "flaky" or failure["verdict"] != "flaky"
     assert (failures["state"]["fresh-process"], failures["state"]["clean"]) == ("", "1")
     assert failures["timezone"]["clean"] == ""
     methods = summary["methods"]
