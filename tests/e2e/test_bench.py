@@ -134,7 +134,7 @@ def test_wrapper_cost_gives_its_figures(project):
 
 
 def test_scale_times_each_kind_of_run(project):
-    done = project.sh(SOURCES / "bench/scale", "--flakecov", FLAKECOV, "--units", "5", "--tests", "10", "--repeats", "1")
+    done = project.sh(SOURCES / "bench/scale", "--flakecov", FLAKECOV, "--units=5", "--tests=10", "--repeats=1")
     figures = json.loads(done.stdout)
     assert list(figures) == ["first run", "nothing to do", "one function edited"]
     assert all(run[side]["peak_mib"] > 0 for run in figures.values() for side in ("plain", "flakecov"))

@@ -62,7 +62,8 @@ def test_a_source_that_is_moved_back_with_its_old_time_is_compiled_again(project
 
 
 def test_an_object_that_saw_a_header_which_has_gone_is_compiled_again(project):
-    library.create(project, **{"price.h": '#if __has_include("sale.h")\n#define RATE 1\n#else\n#define RATE 9\n#endif\n'})
+    header = '#if __has_include("sale.h")\n#define RATE 1\n#else\n#define RATE 9\n#endif\n'
+    library.create(project, **{"price.h": header})
     library.record(project)
     project.write({"sale.h": ""})
     assert project.flakecov("run").verdict("price") == "suspect"

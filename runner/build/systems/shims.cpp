@@ -11,7 +11,9 @@ Environment shim_environment(const StateFolder& state) {
   const fs::path wrapper = installed_program("flakecov-cc");
   Environment environment{{"PATH", state.shims().string() + ":" + environment_value("PATH")}};
   std::set<std::string> names{"flakecov-cc"};
-  for (const std::string& folder : split(environment_value("PATH"), ':')) {
+  std::set<fs::path> folders;  // /bin is often /usr/bin
+  for (const std::string& folder : split(environment_value("PATH"), ':')) folders.insert(real_path(folder));
+  for (const fs::path& folder : folders) {
     std::error_code unreadable;
     for (const fs::directory_entry& entry : fs::directory_iterator(folder, unreadable)) {
       const std::string name = entry.path().filename();

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "support/error.h"
 #include "support/hash.h"
 #include "support/installation.h"
 #include "support/json.h"
@@ -76,8 +77,11 @@ ProcessResult run_ctest_listing(const DriverContext& context, Command command, c
   ProcessResult listed = run_process({context.launches.launch_words(files, {command.words}, {"-a"}), command.directory},
                                      {.capture = Capture::output});
   const auto touched = files_behind(LaunchFolder::collect(files).trace, command, copied);
-  if (listed.ok() && touched) {
+  if (!listed.ok() || !touched) return listed;
+  try {
     save_record(record, KeptListing{*touched, fingerprint_of(command.words, *touched), listed.output});
+  } catch (const Error& failure) {
+    context.progress.note(std::string("The list of tests is not kept: ") + failure.what());
   }
   return listed;
 }
