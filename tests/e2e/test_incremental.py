@@ -43,6 +43,19 @@ def test_a_kept_object_gets_the_probes_of_a_later_change(probed):
     library.assert_told_apart(probed.flakecov("run"))
 
 
+def test_a_kept_object_is_probed_for_data_that_changed_in_another_unit(project):
+    library.create(project, **{"price.h": "extern int rate;\n#define RATE rate\n", "other.c": "int rate = 9;\n"})
+    library.record(project)
+    project.edit("price.c", "n * 10", "n * 9 + 1")
+    project.commit()
+    library.record(project)
+    project.edit("other.c", "9", "8")
+    project.flake.touch()
+    result = project.flakecov("run")
+    assert (result.verdict("price"), result.verdict("flake")) == ("suspect", "flaky")
+    assert [(change["file"], change["line"]) for change in result.tests["price"]["changes"]] == [("other.c", 1)]
+
+
 @pytest.mark.parametrize("lost", ["slots", "changed-objects", "session"])
 def test_lost_state_gives_a_new_probe_no_old_hit(probed, lost):
     (probed.root / ".flakecov/build/flakecov-state" / lost).unlink()
