@@ -122,12 +122,16 @@ def test_infrastructure_has_its_own_status_and_never_overrules_coverage(project)
     assert (result.status, result.verdict("touched")) == (1, "suspect")
 
 
-def test_what_a_flaky_fixture_held_up_still_runs(project):
+@pytest.fixture
+def with_fixture(project):
     plain_project(project, setup="obey", user="obey")
     with open(project.root / "CMakeLists.txt", "a") as lists:
         lists.write("set_tests_properties(setup PROPERTIES FIXTURES_SETUP f)\n"
                     "set_tests_properties(user PROPERTIES FIXTURES_REQUIRED f ENVIRONMENT MODE=private-value)\n")
     record_base(project)
+
+
+def test_what_a_flaky_fixture_held_up_still_runs(project, with_fixture):
     project.write({"README": "new"})
     tell(project, "setup", FAIL_ONCE)
     result = project.flakecov("run", "--retries", "0")
@@ -138,12 +142,7 @@ def test_what_a_flaky_fixture_held_up_still_runs(project):
     assert (result.status, result.tests["user"]["outcome"]) == (0, "passed")
 
 
-def test_what_a_failed_environment_held_up_leaves_its_status(project):
-    plain_project(project, setup="obey", user="obey")
-    with open(project.root / "CMakeLists.txt", "a") as lists:
-        lists.write("set_tests_properties(setup PROPERTIES FIXTURES_SETUP f)\n"
-                    "set_tests_properties(user PROPERTIES FIXTURES_REQUIRED f)\n")
-    record_base(project)
+def test_what_a_failed_environment_held_up_leaves_its_status(project, with_fixture):
     tell(project, "setup", "echo 'Network is unreachable'; exit 1")
     result = project.flakecov("run")
     assert (result.status, result.verdict("setup"), result.verdict("user")) == (4, "infrastructure", "unknown")
