@@ -11,6 +11,8 @@ PREFIX = Path(os.environ.get("FLAKECOV_PREFIX", Path(__file__).parents[2] / "bui
 FLAKECOV = PREFIX / "bin" / "flakecov"
 SOURCES = Path(__file__).resolve().parents[2]
 CI_VARIABLES = ("CI", "GITHUB_", "GITLAB_", "SLURM_")
+# Meson would else take sccache, whose one server outlives the test and may be another user's.
+PLAIN_COMPILERS = {"CC": "cc", "CXX": "c++"}
 
 
 class Result:

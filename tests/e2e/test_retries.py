@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from project import FLAKECOV
+from project import FLAKECOV, PLAIN_COMPILERS
 
 # A test is a list of steps: `change` runs the function that the tests edit, and `obey` runs the shell script that a
 # test has put in FLAKE_FILE.<name>, as a moody environment.
@@ -76,6 +76,7 @@ def test_a_flake_does_not_hide_a_regression_in_what_the_command_had_yet_to_build
 
 
 def test_meson_retries_under_each_strategy(project):
+    project.env |= PLAIN_COMPILERS
     project.write({"t.c": PROGRAM, "meson.build": """
         project('p', 'c')
         t = executable('t', 't.c')

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from project import FLAKECOV
+from project import FLAKECOV, PLAIN_COMPILERS
 
 LIBRARY = """
     int answer(void) {
@@ -39,6 +39,7 @@ def verdicts(result):
 
 
 def test_meson(project):
+    project.env |= PLAIN_COMPILERS
     project.write(SOURCES | {"cases.cpp": """
         #include <gtest/gtest.h>
         #include <unistd.h>

@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 import pytest
 
 import shop
-from project import FLAKECOV, Project
+from project import FLAKECOV, PLAIN_COMPILERS, Project
 
 TOOL = r"""
     #include <fcntl.h>
@@ -200,6 +200,7 @@ def test_a_nightly_job_in_shards_under_gnu_parallel(tool, tmp_path):
 
 
 def test_mesons_rules_decide(project):
+    project.env |= PLAIN_COMPILERS
     project.write({"tool.c": TOOL, "meson.build": """
         project('tool', 'c')
         tool = executable('tool', 'tool.c')
