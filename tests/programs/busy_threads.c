@@ -23,8 +23,7 @@ static void* work(void* unused) {
     char name[32];
     struct stat status;
     snprintf(name, sizeof name, "absent-%d", round);
-    (void)access(name, F_OK);
-    (void)stat(name, &status);
+    if (access(name, F_OK) == 0 || stat(name, &status) == 0) puts(name);
     DIR* folder = opendir(".");
     if (folder != NULL) closedir(folder);
     FILE* file = fopen("/etc/passwd", "r");
