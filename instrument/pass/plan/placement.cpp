@@ -40,6 +40,18 @@ int site_after(const Instruction* instruction) {
   return no_site;
 }
 
+// Whether no branch lies between the last site and here.
+bool is_sure_after_site(const Instruction* instruction) {
+  while (instruction != nullptr && site_marked_by(*instruction) == no_site) {
+    const BasicBlock* block = instruction->getParent();
+    if ((instruction = instruction->getPrevNode()) != nullptr) continue;
+    const BasicBlock* before = block->getSinglePredecessor();
+    const auto* call = before != nullptr ? dyn_cast<InvokeInst>(before->getTerminator()) : nullptr;
+    if (call != nullptr && call->getNormalDest() == block) instruction = call;
+  }
+  return instruction != nullptr;
+}
+
 }  // namespace
 
 Placement::Placement(const Side& head, const BaseFiles& view, Describer& describer)
@@ -154,8 +166,10 @@ void Placement::lift_out_of_hot_leaf(SymbolPair& pair) {
   const auto is_in_loop = [&](const Reference& call) {
     return call.point.statement != no_site && head_.sites[call.point.statement].loop != no_site;
   };
+  const auto is_sure = [](const Reference& call) { return is_sure_after_site(call.point.head); };
   if (function == nullptr || sites_by_function_[function].empty() || function->hasAddressTaken() ||
-      none_of(pair.references, is_in_loop) || !is_leaf_that_always_fires(*function)) {
+      none_of(pair.references, is_in_loop) || !all_of(pair.references, is_sure) ||
+      !is_leaf_that_always_fires(*function)) {
     return;
   }
   for (const int site : std::exchange(sites_by_function_[function], {})) {

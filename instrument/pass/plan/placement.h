@@ -16,8 +16,8 @@ class Placement {
   void probe_entry_or_hand_up(SymbolPair& pair, const Change& change);
   void probe(const llvm::GlobalValue& function, int site, const Change& change);
   void hand_up(SymbolPair& pair, const Change& change);
-  // A probe in a leaf that is inlined into a loop would keep the loop from being vectorised. If every call of the leaf
-  // fires all its probes, and one call is in a loop that a probe can move out of, its callers take them instead.
+  // A probe in a leaf that is inlined into a loop would keep the loop from being vectorised. Its callers take the
+  // probes instead, if one call is in a loop that a probe can move out of and they would fire in just the same runs.
   void lift_out_of_hot_leaf(SymbolPair& pair);
   // Follows all that was handed up, to the end.
   void settle();

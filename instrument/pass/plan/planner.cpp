@@ -63,13 +63,19 @@ class Planner : Comparison {
     }
     if (isa<GlobalVariable>(pair.head) && cast<GlobalVariable>(pair.head)->isConstant()) return;
     std::multiset<size_t> old_texts;
-    for (const StatementText& statement : was->statements) old_texts.insert(statement.hash);
-    // Of two equal statements, the one that has no twin at the base is the one on an edited line.
+    std::set<std::pair<size_t, int>> old_places;
+    for (const StatementText& statement : was->statements) {
+      old_texts.insert(statement.hash);
+      old_places.emplace(statement.hash, view.head_place(statement.place).line);
+    }
     const auto edited_line = [&](const StatementText& text) {
       return view.edited_line(text.place.file, text.place.line, text.last_line);
     };
     std::vector<StatementText> statements = is->statements;
-    std::ranges::partition(statements, [&](const StatementText& text) { return !edited_line(text); });
+    // Of two equal statements, the one that has a twin at the base is the one that stands where it stood.
+    std::ranges::partition(statements, [&](const StatementText& text) {
+      return !edited_line(text) && old_places.contains({text.hash, text.place.line});
+    });
     for (const StatementText& statement : statements) {
       if (const auto old = old_texts.find(statement.hash); old != old_texts.end()) {
         old_texts.erase(old);
