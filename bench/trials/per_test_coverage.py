@@ -43,5 +43,6 @@ def tests_that_run(gcov: PlainBuild, tests: list[str], files: list[str]) -> list
 def cost_of_coverage_per_test(gcov: PlainBuild, tests: list[str]) -> float:
     """The CPU time of running each test alone, and gcov after it."""
     units = list(gcov.folder.rglob("*.gcno"))
-    steps = [step for test in tests for step in (run_alone(gcov, test, units), report_on(gcov, units))]
+    # One at a time: a child starts with our peak of memory as its own, and the reports are large.
+    steps = (step for test in tests for step in (run_alone(gcov, test, units), report_on(gcov, units)))
     return sum(step.cpu for step in steps if step)
