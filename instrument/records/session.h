@@ -48,6 +48,7 @@ class StateFolder {
   fs::path links() const { return path_ / "links"; }
   fs::path precompiled() const { return path_ / "precompiled"; }  // exists once a header has been precompiled
   fs::path unfinished() const { return path_ / "unfinished"; }    // a file for each step under way, naming its outputs
+  fs::path set_aside() const { return path_ / "set-aside"; }
   fs::path base_units() const { return path_ / "base-units"; }
   fs::path base_contents() const { return path_ / "base-contents"; }
 

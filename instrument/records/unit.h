@@ -35,8 +35,11 @@ struct UnitRecord {
   std::string change_key;  // of the UnitChange that it was built for
   std::string change_id;   // of the session
   Findings findings;
+  // Only for an object that was compiled by itself, after a comparison: see set_aside.h.
+  std::string insertions_hash;
+  std::string depfile;
 };
-FLAKECOV_RECORD(UnitRecord, unit, system_inputs, stamp, change_key, change_id, findings)
+FLAKECOV_RECORD(UnitRecord, unit, system_inputs, stamp, change_key, change_id, findings, insertions_hash, depfile)
 
 struct LinkInput {
   std::string path;

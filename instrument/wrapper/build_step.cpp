@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "instrument/records/set_aside.h"
 #include "instrument/records/unit_change.h"
 #include "instrument/wrapper/compiler_run.h"
 #include "instrument/wrapper/inputs.h"
@@ -36,7 +37,7 @@ class BuildStep {
   int build() {
     compare_affected_units(false);
     CompilerRun compiler(command_, session_, state_, records_, finder_.environment());
-    int status = compiler.run(probing_);
+    int status = reuses_object() ? 0 : compiler.run(probing_);
     if (status != 0) return status;
 
     for (UnitRecord& record : records_) finder_.find(record);
@@ -45,6 +46,18 @@ class BuildStep {
     if (probing_.insertions.size() > planned) status = compiler.run_again(probing_);
     if (status == 0 && pending_interrupt() == 0) save(compiler);
     return status;
+  }
+
+  bool may_be_set_aside() const {
+    return records_.size() == 1 && !command_.links() && records_.front().findings.compared &&
+           records_.front().findings.doubts.empty();
+  }
+
+  std::string hash_insertions() const { return hash_text(encode(probing_.insertions)); }
+
+  bool reuses_object() {
+    return may_be_set_aside() &&
+           take_object_back(records_.front().unit, hash_insertions(), command_.depfile(records_.front().unit), state_);
   }
 
   bool a_header_may_have_changed() const {
@@ -130,6 +143,11 @@ class BuildStep {
   }
 
   void save(const CompilerRun& compiler) {
+    if (may_be_set_aside() && !compiler.doubt()) {
+      UnitRecord& record = records_.front();
+      record.insertions_hash = hash_insertions();
+      record.depfile = try_read_file(command_.depfile(record.unit).value_or("")).value_or("");
+    }
     std::map<std::string, std::vector<UnitRecord>> by_output;
     for (UnitRecord& record : records_) {
       if (const auto& doubt = compiler.doubt(); doubt && !record.findings.probes.empty()) {

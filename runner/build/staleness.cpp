@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "instrument/records/set_aside.h"
 #include "runner/build/changed_symbols.h"
 #include "runner/build/libtool.h"
 
@@ -61,6 +62,7 @@ void forget_earlier_changes(BuildRecords& records, const Session& session, const
 bool remove_stale_outputs(BuildRecords& records, const SymbolChanges& symbols, const Session& session,
                           const StateFolder& state, const KeptObjects& kept, bool before_build) {
   if (before_build) remove_unfinished_outputs(session, state);
+  fs::remove_all(state.set_aside());
   forget_earlier_changes(records, session, state, kept);
   const std::set<const BuiltUnit*> in_the_way = kept.in_the_way(records, session);
   Ages ages;
@@ -76,6 +78,9 @@ bool remove_stale_outputs(BuildRecords& records, const SymbolChanges& symbols, c
     if (is_wanted) write_file(state.wanted(output), "");
     const bool was_replaced = !records.is_linked_output(output) && !BuildRecords::is_intact(unit);
     const bool is_in_doubt = !unit.findings.doubts.empty();  // perhaps only through a full disk
+    if (is_wanted && !before_build && !was_replaced && unit.fits_change(session) && !in_the_way.contains(&unit)) {
+      set_object_aside(unit, state);
+    }
     if (is_wanted || !unit.fits_change(session) || in_the_way.contains(&unit) ||
         (before_build && exists && (was_replaced || is_in_doubt || ages.is_older_than_inputs(unit.unit)))) {
       stale.insert(&unit);

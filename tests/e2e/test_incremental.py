@@ -92,3 +92,21 @@ def test_cmake_runs_again_for_any_commit_but_an_edit_of_code(probed):
         probed.commit()
         assert probed.flakecov("build").status == 0
         assert log.read_text() == "x" * times
+
+
+@pytest.mark.parametrize("edit, compiles", [(("n * RATE", "n * RATE + (n < 0)"), 1), (("n * 10", "n * 9 + 1"), 2)])
+def test_news_from_another_unit_costs_a_compile_only_if_it_adds_a_probe(project, edit, compiles):
+    compiler = project.root.parent / "logging-gcc"
+    compiler.write_text('#!/bin/sh\necho "$@" >> "$0.log"\nexec gcc "$@"\n')
+    compiler.chmod(0o755)
+    project.env["CC"] = str(compiler)
+    library.create(project, **{"price.h": "extern int rate;\n#define RATE rate\n", "other.c": "int rate = 9;\n"})
+    library.record(project)
+    (log := compiler.with_suffix(".log")).unlink()
+    project.edit("price.c", *edit)
+    project.edit("other.c", "9", "8")
+    result = project.flakecov("run")
+    assert result.verdict("price") == "suspect"
+    assert "other.c" in {change["file"] for change in result.tests["price"]["changes"]}
+    assert log.read_text().count("-o CMakeFiles/shop.dir/price.c.o") == compiles
+    assert "price.h" in project.sh("ninja", "-C", ".flakecov/build", "-t", "deps").stdout
