@@ -44,7 +44,8 @@ int site_after(const Instruction* instruction) {
 bool is_sure_after_site(const Instruction* instruction) {
   while (instruction != nullptr && site_marked_by(*instruction) == no_site) {
     const BasicBlock* block = instruction->getParent();
-    if ((instruction = instruction->getPrevNode()) != nullptr) continue;
+    instruction = instruction->getPrevNode();
+    if (instruction != nullptr) continue;
     const BasicBlock* before = block->getSinglePredecessor();
     const auto* call = before != nullptr ? dyn_cast<InvokeInst>(before->getTerminator()) : nullptr;
     if (call != nullptr && call->getNormalDest() == block) instruction = call;
