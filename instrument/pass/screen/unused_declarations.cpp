@@ -49,7 +49,7 @@ class Screen {
 
   bool is_ours(Declaration declaration) const {
     const llvm::StringRef file = declaration.front().file;
-    return !file.starts_with("/usr/") || file.starts_with(session_.root) || file.starts_with(session_.build_dir);
+    return !file.starts_with("/usr/") || session_.is_ours(file.str());
   }
 
   bool names_any_aside(Declaration tokens) const {
