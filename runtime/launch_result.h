@@ -13,9 +13,11 @@ enum { FLAKECOV_OUTPUT_HEAD = 1 << 16, FLAKECOV_OUTPUT_TAIL = 1 << 20 };
 
 struct flakecov_launch_result {
   uint64_t output_size;  // of all that was printed
+  uint64_t started;      // nanoseconds of the real-time clock, by which files are stamped too
   uint64_t nanoseconds;
   int32_t ended;  // whether the rest is known
   int32_t wait_status;
-  int32_t start_error;  // the errno of exec
-  int32_t stopped;      // the launcher was told to end the test
+  int32_t start_error;     // the errno of exec
+  int32_t stopped;         // the launcher was told to end the test
+  int64_t left_processes;  // some outlive the test
 };

@@ -4,7 +4,8 @@
 //
 // A writer takes room by advancing the cursor, then stores the record's size, its contents, and last its kind. A
 // process may die at any of these steps, so the log can hold runs of zeros and records of no kind. Neither hides
-// anything: hits stay in the table until their record is whole, and reads are logged before they are made.
+// anything: hits stay in the table until their record is whole, and an access is logged before the program learns its
+// result.
 #pragma once
 
 #include <stdint.h>
@@ -48,10 +49,11 @@ enum flakecov_record_kind {
   // up to there, a new hit may have been cleared with them.
   FLAKECOV_RECORD_HITS,
   FLAKECOV_RECORD_MODULE,   // a path; `value` is the process; `detail` is 1 for an executable
-  FLAKECOV_RECORD_ACCESS,   // a path; `detail` is a flakecov_access
+  FLAKECOV_RECORD_ACCESS,   // a path, or an address such as "port 80"; `detail` is a flakecov_access
   FLAKECOV_RECORD_LAUNCH,   // a program's path; `value` is the process that should run it, or 0 if it did not start
   FLAKECOV_RECORD_WATCHED,  // a program's path; `value` is the process, in which the watcher has started
   FLAKECOV_RECORD_MARK,     // a flakecov_mark_head, a text and a path; `detail` is a flakecov_event; `value` is the run
+  FLAKECOV_RECORD_CONFINED,  // no text: a process limits its system calls or its address space
 };
 
 enum flakecov_access {
@@ -61,7 +63,10 @@ enum flakecov_access {
   FLAKECOV_WRITE,
   FLAKECOV_RUN,
   FLAKECOV_REPLACE,
-  FLAKECOV_SURVEY
+  FLAKECOV_SURVEY,
+  FLAKECOV_MISS,
+  FLAKECOV_CREATE,
+  FLAKECOV_REMOVE
 };
 
 // The contents follow. Texts end in a zero byte.

@@ -36,8 +36,9 @@ void add_activity(const Trace& trace, BuildActivity& activity) {
     activity.programs.insert(interval.modules.begin(), interval.modules.end());
   }
   for (const auto& [access, path] : accesses) {
-    if (access != Access::read && access != Access::run && access != Access::look) continue;
-    std::set<std::string>& paths = access == Access::look ? activity.sought : activity.read;
+    const bool only_looks = access == Access::look || access == Access::miss;
+    if (access != Access::read && access != Access::run && !only_looks) continue;
+    std::set<std::string>& paths = only_looks ? activity.sought : activity.read;
     paths.insert(real_path(path));
     paths.insert(fs::path(path).lexically_normal());
   }

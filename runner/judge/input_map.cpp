@@ -85,13 +85,14 @@ Reach InputMap::reach_of(Access access, const ResolvedPath& path) {
   if (path.real.empty()) return reach;
   if (const auto found = inputs_.find(path.real); found != inputs_.end()) {
     for (const ChangedInput* input : found->second) {
-      const bool contents_are_unseen = access == Access::replace || (access == Access::look && input->compiled);
+      const bool contents_are_unseen =
+          access == Access::replace || access == Access::create || (access == Access::look && input->compiled);
       if (input->status != FileStatus::modified || !contents_are_unseen) reach.add(catalog_.id_of(input->change));
     }
   }
   reach.add(folder_change(path.real));
   // A file can be made only in a folder that is there.
-  if (access == Access::write || access == Access::replace) reach.add(folder_change(parent_of(path.real)));
+  if (modifies(access)) reach.add(folder_change(parent_of(path.real)));
   const auto folder = folders_.find(path.real);
   // A file that $(wildcard) newly finds matters once something reads it. One that it no longer finds leaves no mark.
   if (access == Access::survey && folder != folders_.end()) reach.add(folder->second.lost);

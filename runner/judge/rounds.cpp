@@ -93,7 +93,7 @@ std::set<std::string> files_written_by(const std::vector<Trial>& trials) {
   for (const Trial& trial : trials) {
     for (const Interval& interval : trial.execution.trace.intervals) {
       for (const auto& [access, path] : interval.files) {
-        if (access == Access::write || access == Access::replace) spellings.insert(path);
+        if (modifies(access) && path.starts_with('/')) spellings.insert(path);
       }
     }
   }

@@ -100,8 +100,8 @@ void Scanner::scan_files(const Execution& execution, Scan& scan) {
       if (path.real.empty() || (replaced.contains(path.real) && access != Access::list)) continue;
       reach.add(inputs_.reach_of(access, path));
       if (access == Access::survey) continue;
-      if (access == Access::replace) replaced.insert(path.real);
-      if (access == Access::write || access == Access::replace) {
+      if (access == Access::replace || access == Access::create) replaced.insert(path.real);
+      if (modifies(access)) {
         scan.writes.insert(path.real);
       } else if (modules_.at(path.real) == nullptr && !project_.reproduced_files.contains(path.real) &&
                  seen.emplace(path.real, access == Access::list).second) {

@@ -9,6 +9,7 @@ namespace flakecov {
 struct Invocation {
   Words words;
   Words assignments;  // NAME=VALUE
+  bool untraced = false;
 };
 
 // The framework whose listener the program holds, or nothing.

@@ -25,17 +25,25 @@ struct SuiteTest {
 
 enum class Access {
   read,
-  look,     // stat, access and the like, whether or not the file is there
+  look,     // stat, access and the like
   list,     // a folder's entries
-  write,    // also creating, renaming and removing
+  write,    // to a file that is there, or to its mode
   run,      // exec and dlopen, whether or not it worked; dlopen may give a bare name
-  replace,  // a write that discards the old contents (O_TRUNC, O_EXCL, the target of a rename)
-  survey,   // a folder's entries, by make, which lists every folder that its rules name
+  replace,  // a write that discards the old contents (O_TRUNC, the target of a rename)
+  survey,   // a folder's entries, by make or Python's importer, which take from it only what they then open
+  miss,     // a read, look or write that found nothing there
+  create,   // of a file that was not there; also binding an address
+  remove,
 };
+
+inline bool modifies(Access access) {
+  return access == Access::write || access == Access::replace || access == Access::create || access == Access::remove;
+}
 
 struct FileAccess {
   Access access = Access::read;
-  std::string path;  // absolute, but neither normal nor with links resolved
+  // Absolute, but neither normal nor with links resolved. Or an address, such as "port 80", or a library's bare name.
+  std::string path;
 
   auto operator<=>(const FileAccess&) const = default;
 };
@@ -80,6 +88,16 @@ struct Trace {
   std::vector<FrameworkProcess> processes;
   std::vector<std::string> unwatched_programs;  // they ran, but their file accesses were not seen: static executables
   std::string damage;                           // why the trace is incomplete; empty if it is whole
+  bool is_confined = false;                     // a process limited its system calls or its address space
+};
+
+// Nanoseconds of the real-time clock. By default, it overlaps every other.
+struct Lifetime {
+  uint64_t start = 0;
+  uint64_t end = UINT64_MAX;  // that, if processes were left running
+
+  bool ended_before(const Lifetime& other) const { return end <= other.start; }
+  bool overlaps(const Lifetime& other) const { return !ended_before(other) && !other.ended_before(*this); }
 };
 
 struct Execution {
@@ -92,6 +110,7 @@ struct Execution {
   std::string output;                // bounded
   double seconds = 0;
   Trace trace;
+  Lifetime lifetime;
 };
 
 }  // namespace flakecov

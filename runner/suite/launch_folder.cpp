@@ -71,7 +71,9 @@ fs::path LaunchFolder::fresh_path() { return folder_.path() / std::to_string(++p
 
 Words LaunchFolder::launch_words(const fs::path& files, const Invocation& invocation, const Words& options) const {
   Words words{installed_helper("flakecov-launch"), "-f", files, "-w", watcher_, "-s", std::to_string(slot_count_)};
-  words.insert(words.end(), options.begin(), options.end());
+  append(words, {"-r", running_folder()});
+  if (invocation.untraced) words.emplace_back("-u");
+  append(words, options);
   for (const std::string& assignment : invocation.assignments) words.insert(words.end(), {"-e", assignment});
   words.emplace_back("--");
   words.insert(words.end(), invocation.words.begin(), invocation.words.end());
@@ -94,6 +96,8 @@ Execution LaunchFolder::collect(const fs::path& files) {
     execution.output = kept_output(std::string_view(*stored).substr(known), result.output_size);
     execution.seconds = static_cast<double>(result.nanoseconds) / 1e9;
     describe_ending(execution, result);
+    execution.lifetime.start = result.started;
+    if (result.ended != 0 && result.left_processes == 0) execution.lifetime.end = result.started + result.nanoseconds;
   }
   std::error_code ignored;
   fs::remove(trace_path, ignored);

@@ -12,6 +12,9 @@ class LaunchFolder {
   // A path in the folder that has not been given out before.
   fs::path fresh_path();
 
+  // While this folder exists, each test keeps a file in it as it runs, named by the start of its lifetime.
+  fs::path running_folder() const { return folder_.path() / "running"; }
+
   // A command that runs the invocation with its trace and result at `files`. `options` are further ones of the
   // launcher.
   Words launch_words(const fs::path& files, const Invocation& invocation, const Words& options = {}) const;

@@ -118,14 +118,16 @@ class TraceParser {
         // The first program of the first process is the test's command, if it was looked up on PATH.
         if (record.value == root_pid_ && !contains(root_program_, "/")) root_program_ = take_text(contents);
         return true;
+      case FLAKECOV_RECORD_CONFINED:
+        return trace_.is_confined = true;
       default:
         return false;
     }
   }
 
   bool add_access(uint8_t code, std::string path) {
-    static constexpr std::array kinds{Access::read, Access::look,    Access::list,  Access::write,
-                                      Access::run,  Access::replace, Access::survey};
+    static constexpr std::array kinds{Access::read,    Access::look,   Access::list, Access::write,  Access::run,
+                                      Access::replace, Access::survey, Access::miss, Access::create, Access::remove};
     if (code >= kinds.size()) return false;
     FileAccess access{kinds.at(code), std::move(path)};
     if (accesses_in_interval_.insert(access).second) trace_.intervals.back().files.push_back(std::move(access));

@@ -3,9 +3,12 @@
 // its parent dies, it leaves no process behind. With no trace, it does only this last thing, for the runner itself.
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
@@ -34,10 +37,23 @@ static pid_t child;
 static uint64_t start_time;
 static uint64_t deadline;  // 0: none
 
-static uint64_t now(void) {
+static char running_file[PATH_MAX];
+
+static uint64_t time_by(clockid_t clock) {
   struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
+  clock_gettime(clock, &time);
   return (uint64_t)time.tv_sec * 1000 * millisecond + (uint64_t)time.tv_nsec;
+}
+
+static uint64_t now(void) { return time_by(CLOCK_MONOTONIC); }
+
+// The kernel reports this file in one queue with the opens of changed files, which puts them all in order.
+static void announce_start(void) {
+  recording.result.started = time_by(CLOCK_REALTIME);
+  save_result(&recording);
+  if (options.running == NULL) return;
+  snprintf(running_file, sizeof running_file, "%s/%" PRIu64, options.running, recording.result.started);
+  mknod(running_file, S_IFREG | S_IRUSR, 0);
 }
 
 static int open_pipe(int stream) {
@@ -90,11 +106,13 @@ static void start_child(void) {
   int streams[source_count] = {0, output, errors};
   struct flakecov_record* launch = NULL;
   if (options.files != NULL) {
-    launch = start_tracing(&options);
+    if (options.untraced) setenv(FLAKECOV_TRACE_VARIABLE, "", 1);
+    if (!options.untraced) launch = start_tracing(&options);
     recording.file = create_file(&options, FLAKECOV_RESULT_SUFFIX);
     recording.forwards_all = options.forwards_all;
     streams[output] = open_pipe(output);
     streams[errors] = streams_are_one() ? streams[output] : open_pipe(errors);
+    announce_start();
   }
   start_time = now();
   spawn(streams, &inherited, launch);
@@ -126,14 +144,15 @@ static void take_signal(void) {
   if (read(sources[signals].fd, &signal, sizeof signal) != sizeof signal) return;
   const int number = (int)signal.ssi_signo;
   if (number == SIGCHLD) reap();
-  const bool stops =
-      number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT || number == SIGALRM;
+  const bool stops = number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT ||
+                     number == SIGALRM || number == SIGUSR1 || number == SIGUSR2;
   const bool from_above = signal.ssi_pid == 0 || (pid_t)signal.ssi_pid == parent;
   if (!stops || !from_above || recording.result.stopped) return;
   recording.result.stopped = true;
   save_result(&recording);
   if (!recording.result.ended) kill(child, number);
-  deadline = now() + (uint64_t)(options.files != NULL ? test_stop_ms : runner_stop_ms) * millisecond;
+  const uint64_t usual_ms = options.files != NULL ? test_stop_ms : runner_stop_ms;
+  deadline = now() + (options.grace_seconds > 0 ? options.grace_seconds * UINT64_C(1000) : usual_ms) * millisecond;
 }
 
 static bool has_open_stream(void) { return sources[output].fd >= 0 || sources[errors].fd >= 0; }
@@ -184,6 +203,8 @@ int main(int count, char** words) {
   options = read_options(count, words);
   start_child();
   serve();
+  reap();
+  recording.result.left_processes = !recording.result.stopped && waitpid(-1, NULL, WNOHANG) >= 0;
   save_result(&recording);
   if (recording.result.stopped) {
     kill_descendants();
@@ -192,6 +213,7 @@ int main(int count, char** words) {
     leave_a_reader(output);
     leave_a_reader(errors);
   }
+  if (!recording.result.left_processes) unlink(running_file);
   // A signal, because an exit status would pass a test that is expected to fail.
   const bool missing_test = recording.result.start_error != 0 && options.files != NULL;
   const int status = recording.result.wait_status;

@@ -16,6 +16,9 @@ static const char usage[] =
     "\n"
     "  -n             add the process id to PATH, and announce it\n"
     "  -w LIBRARY     the watcher\n"
+    "  -r FOLDER      keep a file there while the program runs, named by the time of its start\n"
+    "  -u             record the result, and trace nothing\n"
+    "  -g SECONDS     the time that the program gets after a signal to stop\n"
     "  -s COUNT       slots in use\n"
     "  -m MEGABYTES   the trace's size\n"
     "  -a             pass all output on\n"
@@ -34,10 +37,13 @@ struct options read_options(int count, char** words) {
   struct options options = {.watcher = "", .trace_size = 64 << 20};
   bool announces = false;
   int kept = count;
-  for (int option; (option = getopt(count, words, "+f:nw:s:m:adlt:e:k:")) != -1;) {
+  for (int option; (option = getopt(count, words, "+f:nw:r:ug:s:m:adlt:e:k:")) != -1;) {
     if (option == 'f') options.files = optarg;
     if (option == 'n') announces = true;
     if (option == 'w') options.watcher = optarg;
+    if (option == 'r') options.running = optarg;
+    if (option == 'u') options.untraced = true;
+    if (option == 'g') options.grace_seconds = atoi(optarg);
     if (option == 's') options.slot_count = atoi(optarg);
     if (option == 'm') options.trace_size = (uint64_t)atoi(optarg) << 20;
     if (option == 'a') options.forwards_all = true;

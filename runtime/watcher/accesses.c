@@ -12,6 +12,12 @@ static bool is_build_tool(void) {
   return guest_equal(name, "make") || guest_equal(name, "gmake") || guest_equal(name, "ninja");
 }
 
+// valgrind opens the program that it is about to run, to learn its platform.
+static bool is_valgrind(void) {
+  const char* name = program_invocation_short_name;
+  return guest_equal(name, "valgrind") || guest_equal(name, "valgrind.bin");
+}
+
 static uint64_t hash_more(uint64_t hash, const char* text) {
   for (; *text != '\0'; ++text) hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
   return (hash ^ (hash >> 29)) * UINT64_C(0xbf58476d1ce4e5b9);
@@ -68,10 +74,42 @@ struct flakecov_record* note_path(struct flakecov_record like, int base, const c
   return record;
 }
 
+// Python's importer lists each folder on its path, and takes only the modules that it then opens. It examines a folder
+// three times just before: as an archive, as a folder, and for its time.
+static bool is_python_importing(enum flakecov_access access, const char* path) {
+  enum { looks_of_an_import = 3 };
+  static uint64_t last_path;
+  static unsigned looks;
+  if (path == NULL || !guest_after(program_invocation_short_name, "python")) return false;
+  const uint64_t hash = hash_more(1, path);
+  const bool is_same = __atomic_exchange_n(&last_path, hash, __ATOMIC_RELAXED) == hash;
+  const unsigned earlier = is_same ? __atomic_load_n(&looks, __ATOMIC_RELAXED) : 0;
+  __atomic_store_n(&looks, access == FLAKECOV_LOOK ? earlier + 1 : 0, __ATOMIC_RELAXED);
+  return access == FLAKECOV_LIST && earlier >= looks_of_an_import;
+}
+
 void note_access(enum flakecov_access access, int base, const char* path) {
-  if (access == FLAKECOV_LOOK && (path == NULL || path[0] == '\0' || is_build_tool())) return;
-  if (access == FLAKECOV_LIST && is_build_tool()) access = FLAKECOV_SURVEY;
+  const bool only_looks = access == FLAKECOV_LOOK || access == FLAKECOV_MISS;
+  if (only_looks && (path == NULL || path[0] == '\0')) return;
+  if (access == FLAKECOV_LOOK && is_build_tool()) return;
+  if (is_python_importing(access, path) || (access == FLAKECOV_LIST && is_build_tool())) access = FLAKECOV_SURVEY;
+  if (access == FLAKECOV_READ && is_valgrind()) access = FLAKECOV_LOOK;
   note_path((struct flakecov_record){.kind = FLAKECOV_RECORD_ACCESS, .detail = (uint8_t)access}, base, path);
+}
+
+void note_lookup(enum flakecov_access access, int base, const char* path, bool succeeded) {
+  if (!succeeded && errno == EFAULT) return;
+  const bool is_missing = !succeeded && errno == ENOENT;
+  if (access == FLAKECOV_LOOK && is_missing && is_build_tool()) return;
+  note_access(is_missing ? FLAKECOV_MISS : access, base, path);
+}
+
+void note_address(enum flakecov_access access, const char* name) {
+  struct flakecov_header* trace = watched_trace();
+  if (trace == NULL) return;
+  const int saved_errno = errno;
+  log_path(trace, (struct flakecov_record){.kind = FLAKECOV_RECORD_ACCESS, .detail = (uint8_t)access}, "", name);
+  errno = saved_errno;
 }
 
 // O_TMPFILE includes O_DIRECTORY, and makes a file that has no name.
@@ -81,23 +119,36 @@ static bool opens_to_write(int flags) {
   return !opens_no_contents(flags) && ((flags & O_ACCMODE) != O_RDONLY || (flags & (O_CREAT | O_TRUNC)) != 0);
 }
 
-const char* before_open(int base, const char* path, int flags) {
-  struct flakecov_header* trace = watched_trace();
-  if (trace == NULL || path == NULL) return path;
-  // Cutting the trace short would kill every process of the test with SIGBUS.
-  if (opens_to_write(flags) && guest_equal(path, watched_trace_path())) {
-    flakecov_note_loss(trace, FLAKECOV_LOST_OVERWRITTEN);
-    return "/dev/null";
-  }
-  if (opens_no_contents(flags)) {
-    note_access(FLAKECOV_LOOK, base, path);
-  } else if ((flags & O_ACCMODE) != O_WRONLY && (flags & (O_TRUNC | O_EXCL)) == 0) {
-    note_access(FLAKECOV_READ, base, path);
-  }
-  return path;
+static bool is_missing(int base, const char* path) {
+  const int saved_errno = errno;
+  const bool missing = syscall(SYS_faccessat, base, path, F_OK) != 0 && errno == ENOENT;
+  errno = saved_errno;
+  return missing;
 }
 
-void after_open(int base, const char* path, int flags, bool opened) {
-  const bool discards = (flags & (O_TRUNC | O_EXCL)) != 0;
-  if (opens_to_write(flags)) note_change(discards ? FLAKECOV_REPLACE : FLAKECOV_WRITE, base, path, opened);
+struct opening before_open(int base, const char* path, int flags) {
+  struct opening opening = {base, path, flags, (flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL)};
+  struct flakecov_header* trace = watched_trace();
+  if (trace == NULL || path == NULL || !opens_to_write(flags)) return opening;
+  // Cutting the trace short would kill every process of the test with SIGBUS.
+  if (guest_equal(path, watched_trace_path())) {
+    flakecov_note_loss(trace, FLAKECOV_LOST_OVERWRITTEN);
+    opening.path = "/dev/null";
+  } else if ((flags & (O_CREAT | O_EXCL | O_TRUNC)) == O_CREAT) {
+    opening.creates = is_missing(base, path);
+  }
+  return opening;
+}
+
+void after_open(struct opening opening, bool opened) {
+  const int flags = opening.flags;
+  const bool discards = opening.creates || (flags & O_TRUNC) != 0;
+  if (opens_no_contents(flags)) {
+    note_lookup(FLAKECOV_LOOK, opening.base, opening.path, opened);
+  } else if ((flags & O_ACCMODE) != O_WRONLY && !discards) {
+    note_lookup(FLAKECOV_READ, opening.base, opening.path, opened);
+  }
+  if (!opens_to_write(flags)) return;
+  const enum flakecov_access change = opening.creates ? FLAKECOV_CREATE : discards ? FLAKECOV_REPLACE : FLAKECOV_WRITE;
+  note_change(change, opening.base, opening.path, opened);
 }

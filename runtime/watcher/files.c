@@ -7,9 +7,10 @@
 
 #define OPENS(type, name, parameters, arguments, base, flags, failure) \
   WRAPPER(type, name, parameters) {                                    \
-    path = before_open(base, path, flags);                             \
+    const struct opening opening = before_open(base, path, flags);     \
+    path = opening.path;                                               \
     type result = NEXT(name) arguments;                                \
-    after_open(base, path, flags, result != failure);                  \
+    after_open(opening, result != failure);                            \
     return result;                                                     \
   }
 
@@ -20,16 +21,20 @@
     const bool creates = (flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE; \
     const mode_t mode = creates ? va_arg(rest, mode_t) : 0;                          \
     va_end(rest);                                                                    \
-    path = before_open(base, path, flags);                                           \
+    const struct opening opening = before_open(base, path, flags);                   \
+    path = opening.path;                                                             \
     const int result = NEXT(name) arguments;                                         \
-    after_open(base, path, flags, result >= 0);                                      \
+    after_open(opening, result >= 0);                                                \
     return result;                                                                   \
   }
 
-#define LOOKS(type, name, parameters, arguments, base) \
-  WRAPPER(type, name, parameters) {                    \
-    note_access(FLAKECOV_LOOK, base, path);            \
-    return NEXT(name) arguments;                       \
+#define FAILURE_OF(result) _Generic(result, char*: NULL, default: -1)
+
+#define LOOKS(type, name, parameters, arguments, base)                    \
+  WRAPPER(type, name, parameters) {                                       \
+    type result = NEXT(name) arguments;                                   \
+    note_lookup(FLAKECOV_LOOK, base, path, result != FAILURE_OF(result)); \
+    return result;                                                        \
   }
 
 #define CHANGES(change, type, name, parameters, arguments, base, failure) \
@@ -40,40 +45,41 @@
   }
 
 // What was at `from` can afterwards be read at `to`.
-#define LINKS(name, parameters, arguments, from_base, to_base, moves)     \
-  WRAPPER(int, name, parameters) {                                        \
-    note_access(FLAKECOV_READ, from_base, from);                          \
-    const int result = NEXT(name) arguments;                              \
-    if (moves) note_change(FLAKECOV_WRITE, from_base, from, result == 0); \
-    note_change(FLAKECOV_REPLACE, to_base, to, result == 0);              \
-    return result;                                                        \
+#define LINKS(name, parameters, arguments, from_base, to_base, moves)                    \
+  WRAPPER(int, name, parameters) {                                                       \
+    note_access(FLAKECOV_READ, from_base, from);                                         \
+    const int result = NEXT(name) arguments;                                             \
+    if (moves) note_change(FLAKECOV_REMOVE, from_base, from, result == 0);               \
+    note_change((moves) ? FLAKECOV_REPLACE : FLAKECOV_CREATE, to_base, to, result == 0); \
+    return result;                                                                       \
   }
 
 static int flags_of(const char* mode) {
   const int access = guest_holds(mode, '+') ? O_RDWR : mode[0] == 'r' ? O_RDONLY : O_WRONLY;
-  return access | (mode[0] == 'w' ? O_TRUNC : 0);
+  const int creation = mode[0] == 'w' ? O_CREAT | O_TRUNC : mode[0] == 'a' ? O_CREAT : 0;
+  return access | creation | (guest_holds(mode, 'x') ? O_EXCL : 0);
 }
 
 // Each of these also has a form for large files, with 64 in its name.
-#define IN_BOTH_SIZES(bits, offset_type)                                                                              \
-  OPENS_WITH_MODE(open##bits, (const char* path, int flags, ...), (path, flags, mode), AT_FDCWD)                      \
-  OPENS_WITH_MODE(openat##bits, (int base, const char* path, int flags, ...), (base, path, flags, mode), base)        \
-  OPENS(int, __open##bits##_2, (const char* path, int flags), (path, flags), AT_FDCWD, flags, -1)                     \
-  OPENS(int, __openat##bits##_2, (int base, const char* path, int flags), (base, path, flags), base, flags, -1)       \
-  OPENS(int, creat##bits, (const char* path, mode_t mode), (path, mode), AT_FDCWD, O_WRONLY | O_TRUNC, -1)            \
-  OPENS(int, truncate##bits, (const char* path, offset_type size), (path, size), AT_FDCWD,                            \
-        size == 0 ? O_WRONLY | O_TRUNC : O_RDWR, -1)                                                                  \
-  OPENS(void*, fopen##bits, (const char* path, const char* mode), (path, mode), AT_FDCWD, flags_of(mode), NULL)       \
-  OPENS(void*, freopen##bits, (const char* path, const char* mode, void* file), (path, mode, file), AT_FDCWD,         \
-        flags_of(mode), NULL)                                                                                         \
-  LOOKS(int, stat##bits, (const char* path, void* status), (path, status), AT_FDCWD)                                  \
-  LOOKS(int, lstat##bits, (const char* path, void* status), (path, status), AT_FDCWD)                                 \
-  LOOKS(int, fstatat##bits, (int base, const char* path, void* status, int flags), (base, path, status, flags), base) \
-  CHANGES(FLAKECOV_REPLACE, int, mkstemp##bits, (char* path), (path), AT_FDCWD, -1)                                   \
-  CHANGES(FLAKECOV_REPLACE, int, mkostemp##bits, (char* path, int flags), (path, flags), AT_FDCWD, -1)                \
-  CHANGES(FLAKECOV_REPLACE, int, mkstemps##bits, (char* path, int suffix), (path, suffix), AT_FDCWD, -1)              \
-  CHANGES(FLAKECOV_REPLACE, int, mkostemps##bits, (char* path, int suffix, int flags), (path, suffix, flags),         \
-          AT_FDCWD, -1)
+#define IN_BOTH_SIZES(bits, offset_type)                                                                               \
+  OPENS_WITH_MODE(open##bits, (const char* path, int flags, ...), (path, flags, mode), AT_FDCWD)                       \
+  OPENS_WITH_MODE(openat##bits, (int base, const char* path, int flags, ...), (base, path, flags, mode), base)         \
+  OPENS(int, __open##bits##_2, (const char* path, int flags), (path, flags), AT_FDCWD, flags, -1)                      \
+  OPENS(int, __openat##bits##_2, (int base, const char* path, int flags), (base, path, flags), base, flags, -1)        \
+  OPENS(int, creat##bits, (const char* path, mode_t mode), (path, mode), AT_FDCWD, O_WRONLY | O_TRUNC, -1)             \
+  OPENS(int, truncate##bits, (const char* path, offset_type size), (path, size), AT_FDCWD,                             \
+        size == 0 ? O_WRONLY | O_TRUNC : O_RDWR, -1)                                                                   \
+  OPENS(void*, fopen##bits, (const char* path, const char* mode), (path, mode), AT_FDCWD, flags_of(mode), NULL)        \
+  OPENS(void*, freopen##bits, (const char* path, const char* mode, void* file), (path, mode, file), AT_FDCWD,          \
+        flags_of(mode), NULL)                                                                                          \
+  LOOKS(int, stat##bits, (const char* path, void* status), (path, status), AT_FDCWD)                                   \
+  LOOKS(int, lstat##bits, (const char* path, void* status), (path, status), AT_FDCWD)                                  \
+  LOOKS(int, fstatat##bits, (int base, const char* path, void* status, int flags), (base, path, status, flags), base)  \
+  CHANGES(FLAKECOV_CREATE, int, mkstemp##bits, (char* path), (path), AT_FDCWD, -1)                                     \
+  CHANGES(FLAKECOV_CREATE, int, mkostemp##bits, (char* path, int flags), (path, flags), AT_FDCWD, -1)                  \
+  CHANGES(FLAKECOV_CREATE, int, mkstemps##bits, (char* path, int suffix), (path, suffix), AT_FDCWD, -1)                \
+  CHANGES(FLAKECOV_CREATE, int, mkostemps##bits, (char* path, int suffix, int flags), (path, suffix, flags), AT_FDCWD, \
+          -1)
 
 IN_BOTH_SIZES(, off_t)
 IN_BOTH_SIZES(64, off64_t)
@@ -84,7 +90,6 @@ LOOKS(int, access, (const char* path, int mode), (path, mode), AT_FDCWD)
 LOOKS(int, eaccess, (const char* path, int mode), (path, mode), AT_FDCWD)
 LOOKS(int, euidaccess, (const char* path, int mode), (path, mode), AT_FDCWD)
 LOOKS(int, faccessat, (int base, const char* path, int mode, int flags), (base, path, mode, flags), base)
-LOOKS(int, chdir, (const char* path), (path), AT_FDCWD)
 LOOKS(ssize_t, readlink, (const char* path, char* target, size_t size), (path, target, size), AT_FDCWD)
 LOOKS(ssize_t, readlinkat, (int base, const char* path, char* target, size_t size), (base, path, target, size), base)
 LOOKS(ssize_t, __readlink_chk, (const char* path, char* target, size_t size, size_t room), (path, target, size, room),
@@ -95,14 +100,24 @@ LOOKS(char*, realpath, (const char* path, char* resolved), (path, resolved), AT_
 LOOKS(char*, __realpath_chk, (const char* path, char* resolved, size_t room), (path, resolved, room), AT_FDCWD)
 LOOKS(char*, canonicalize_file_name, (const char* path), (path), AT_FDCWD)
 
-CHANGES(FLAKECOV_WRITE, int, mkdir, (const char* path, mode_t mode), (path, mode), AT_FDCWD, -1)
-CHANGES(FLAKECOV_WRITE, int, mkdirat, (int base, const char* path, mode_t mode), (base, path, mode), base, -1)
-CHANGES(FLAKECOV_REPLACE, char*, mkdtemp, (char* path), (path), AT_FDCWD, NULL)
-CHANGES(FLAKECOV_WRITE, int, mkfifo, (const char* path, mode_t mode), (path, mode), AT_FDCWD, -1)
-CHANGES(FLAKECOV_WRITE, int, rmdir, (const char* path), (path), AT_FDCWD, -1)
-CHANGES(FLAKECOV_WRITE, int, remove, (const char* path), (path), AT_FDCWD, -1)
-CHANGES(FLAKECOV_WRITE, int, unlink, (const char* path), (path), AT_FDCWD, -1)
-CHANGES(FLAKECOV_WRITE, int, unlinkat, (int base, const char* path, int flags), (base, path, flags), base, -1)
+CHANGES(FLAKECOV_CREATE, int, mkdir, (const char* path, mode_t mode), (path, mode), AT_FDCWD, -1)
+CHANGES(FLAKECOV_CREATE, int, mkdirat, (int base, const char* path, mode_t mode), (base, path, mode), base, -1)
+CHANGES(FLAKECOV_CREATE, char*, mkdtemp, (char* path), (path), AT_FDCWD, NULL)
+CHANGES(FLAKECOV_CREATE, int, mkfifo, (const char* path, mode_t mode), (path, mode), AT_FDCWD, -1)
+CHANGES(FLAKECOV_REMOVE, int, rmdir, (const char* path), (path), AT_FDCWD, -1)
+CHANGES(FLAKECOV_REMOVE, int, remove, (const char* path), (path), AT_FDCWD, -1)
+CHANGES(FLAKECOV_REMOVE, int, unlink, (const char* path), (path), AT_FDCWD, -1)
+CHANGES(FLAKECOV_REMOVE, int, unlinkat, (int base, const char* path, int flags), (base, path, flags), base, -1)
+
+CHANGES(FLAKECOV_WRITE, int, chmod, (const char* path, mode_t mode), (path, mode), AT_FDCWD, -1)
+CHANGES(FLAKECOV_WRITE, int, fchmodat, (int base, const char* path, mode_t mode, int flags), (base, path, mode, flags),
+        base, -1)
+
+// Afterwards, a relative path would lead elsewhere.
+WRAPPER(int, chdir, (const char* path)) {
+  note_access(FLAKECOV_LOOK, AT_FDCWD, path);
+  return NEXT(chdir)(path);
+}
 
 LINKS(link, (const char* from, const char* to), (from, to), AT_FDCWD, AT_FDCWD, false)
 LINKS(linkat, (int from_base, const char* from, int to_base, const char* to, int flags),
@@ -122,7 +137,7 @@ static int note_symlink(const char* target, int base, const char* link, int resu
     guest_append(guest_copy(path, link, folder_length), target);
     note_access(FLAKECOV_READ, base, path);
   }
-  note_change(FLAKECOV_REPLACE, base, link, result == 0);
+  note_change(FLAKECOV_CREATE, base, link, result == 0);
   return result;
 }
 
@@ -136,11 +151,12 @@ WRAPPER(int, symlinkat, (const char* target, int base, const char* link)) {
 
 // Programs built for glibc before 2.33 call these in place of stat. dlsym no longer finds them.
 #ifdef SYS_newfstatat
-#define OLD_STAT(name, parameters, base, flags)                     \
-  REPLACEMENT(int, name, parameters) {                              \
-    (void)version;                                                  \
-    note_access(FLAKECOV_LOOK, base, path);                         \
-    return (int)syscall(SYS_newfstatat, base, path, status, flags); \
+#define OLD_STAT(name, parameters, base, flags)                                 \
+  REPLACEMENT(int, name, parameters) {                                          \
+    (void)version;                                                              \
+    const int result = (int)syscall(SYS_newfstatat, base, path, status, flags); \
+    note_lookup(FLAKECOV_LOOK, base, path, result == 0);                        \
+    return result;                                                              \
   }
 #define OLD_STATS(bits)                                                                                  \
   OLD_STAT(__xstat##bits, (int version, const char* path, void* status), AT_FDCWD, 0)                    \

@@ -127,9 +127,9 @@ WRAPPER(int, posix_spawn_file_actions_addopen, (void* actions, int target, const
   if (actions == moved_actions && path[0] != '/' && watched_trace() != NULL) {
     flakecov_note_loss(watched_trace(), FLAKECOV_LOST_PATH);
   }
-  path = before_open(AT_FDCWD, path, flags);
-  after_open(AT_FDCWD, path, flags, true);
-  return NEXT(posix_spawn_file_actions_addopen)(actions, target, path, flags, mode);
+  const struct opening opening = before_open(AT_FDCWD, path, flags);
+  after_open(opening, true);
+  return NEXT(posix_spawn_file_actions_addopen)(actions, target, opening.path, flags, mode);
 }
 
 static char* append_quoted(char* to, const char* text) {

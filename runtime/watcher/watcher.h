@@ -16,14 +16,27 @@ const char* watcher_path(void);  // as LD_PRELOAD names it
 void note_access(enum flakecov_access access, int base, const char* path);
 struct flakecov_record* note_path(struct flakecov_record like, int base, const char* path);
 
-// Around an attempt to open a file with the flags of open(). The first returns the path to open.
-const char* before_open(int base, const char* path, int flags);
-void after_open(int base, const char* path, int flags, bool opened);
+// For what processes share by a name outside the file system.
+void note_address(enum flakecov_access access, const char* name);
+
+// After a call that reads or examines a path. It keeps errno, and needs it as the call left it.
+void note_lookup(enum flakecov_access access, int base, const char* path, bool succeeded);
 
 // A change that failed has at most learnt whether the file is there.
 static inline void note_change(enum flakecov_access change, int base, const char* path, bool changed) {
-  note_access(changed ? change : FLAKECOV_LOOK, base, path);
+  note_lookup(changed ? change : FLAKECOV_LOOK, base, path, changed);
 }
+
+struct opening {
+  int base;
+  const char* path;  // the one to open
+  int flags;         // of open()
+  bool creates;
+};
+
+// Around an attempt to open a file.
+struct opening before_open(int base, const char* path, int flags);
+void after_open(struct opening opening, bool opened);
 
 // The definition that a wrapper hides: the C library's, a sanitizer's, or that of another preloaded library.
 struct next_function {

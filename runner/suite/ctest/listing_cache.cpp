@@ -55,7 +55,9 @@ std::optional<Touched> files_behind(const Trace& trace, const Command& command, 
       if (is_within(fs::path(path).lexically_normal(), command.directory.parent_path())) continue;  // our own
       const bool is_other_program =
           access == Access::run && path != command.words[0] && !contains(file_name(path), ".so");
-      if (is_other_program || access == Access::write || access == Access::replace) return std::nullopt;
+      if (is_other_program || modifies(access)) return std::nullopt;
+      if (access == Access::miss) touched.try_emplace(path, Access::look);
+      if (access == Access::miss) continue;
       Access& known = touched.try_emplace(path, access).first->second;
       if (access == Access::list || known == Access::look) known = access;
     }
