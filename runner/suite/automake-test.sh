@@ -2,10 +2,16 @@
 # flakecov puts two assignments above it: `folder` for its notes, and `launcher`, the quoted words that trace a test.
 # shellcheck shell=sh disable=SC2154
 
+# LOG_DRIVER may start with assignments, which are mere words here.
+start=
+case $1 in
+  [A-Za-z_]*=*) start='env' ;;
+esac
+
 # The old serial harness, or a Makefile that is not Automake's.
 case " $* " in
   *" --trs-file "*" -- "*) ;;
-  *) exec "$@" ;;
+  *) exec $start "$@" ;;
 esac
 
 unset TESTS_ENVIRONMENT
@@ -26,7 +32,7 @@ for word; do
     previous=traced
   fi
 done
-"$@" || exit
+$start "$@" || exit
 
 # make would stop at the first folder with a failure, and its own failure would then say nothing. So it is told that the
 # failure was expected, and flakecov puts the true results back afterwards.

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "runtime/trace_format.h"
+#include "support/hash.h"
 #include "support/installation.h"
 
 namespace flakecov {
@@ -37,6 +38,40 @@ std::map<std::string, std::string> own_variables(const Words& assignments, const
     if (value != inherited && !incidental.contains(name) && !name.starts_with("MAKE")) variables[name] = value;
   }
   return variables;
+}
+
+// autoreconf puts this machine's copy into the project.
+bool is_automakes_own_driver(const fs::path& file) {
+  if (file.filename() != "test-driver") return false;
+  static const std::string installed = [] {
+    const ProcessResult folder = run_process({{"automake", "--print-libdir"}}, {.capture = Capture::output});
+    return folder.ok() ? hash_file(fs::path(trim(folder.output)) / "test-driver") : "";
+  }();
+  return hash_file(file) == installed;
+}
+
+// Which driver judges the test, and with what flags. Empty for Automake's own with none.
+std::string describe_driver(const Words& driver, const fs::path& directory, const fs::path& source_dir) {
+  static const std::set<std::string> harmless{"--test-name",   "--log-file",       "--trs-file",
+                                              "--color-tests", "--expect-failure", "--collect-skipped-logs"};
+  static const std::set<std::string> shells{"sh", "bash", "dash"};
+  Words described;
+  const auto flags = std::ranges::find(driver, "--test-name");
+  for (auto word = driver.begin(); word != flags; ++word) {
+    const fs::path file = (directory / *word).lexically_normal();
+    if ((shells.contains(file.filename()) && !contains(*word, "=")) || is_automakes_own_driver(file)) continue;
+    described.push_back(*word);
+    // It runs outside the test's trace.
+    if (is_within(file, source_dir) || is_within(file, directory)) described.push_back(hash_file(file));
+  }
+  for (auto word = flags; driver.end() - word > 1; ++word) {
+    if (harmless.contains(*word) || (*word == "--enable-hard-errors" && word[1] == "yes")) {
+      ++word;
+    } else {
+      described.push_back(*word);
+    }
+  }
+  return join(described, "\n");
 }
 
 // A TAP test has many results.
@@ -97,6 +132,8 @@ std::vector<std::pair<AutomakeTest, Execution>> AutomakeHarness::collect(const E
                   .directory = directory,
                   .environment = own_variables(zero_terminated_words(files + ".environment"), environment)};
     if (option_of(found.driver, "--expect-failure") == "yes") found.test.properties["WILL_FAIL"] = "true";
+    const std::string driver = describe_driver(found.driver, directory, source_dir_);
+    if (!driver.empty()) found.test.properties["driver"] = driver;
 
     Execution execution = LaunchFolder::collect(files);
     execution.test = found.test;

@@ -4,6 +4,8 @@
 #include <array>
 #include <fstream>
 #include <mutex>
+#include <regex>
+#include <set>
 
 #include "runner/suite/case_timeline.h"
 
@@ -50,10 +52,13 @@ void select_catch2(Invocation& invocation, const Selection& selection, const fs:
   invocation.words.push_back(escaped_list(selection.cases, "\\,[]\"~-/"));
 }
 
-// The form with the prefix is looked for first.
+// The command's own filter would win over ours or add to it, and its range would count only the cases that ours leaves.
 void select_doctest(Invocation& invocation, const Selection& selection, const fs::path&) {
   if (selection.cases.empty()) return;
-  std::erase_if(invocation.words, [](const std::string& word) { return word.starts_with("-tc="); });
+  static const std::regex own_choice("^-*(dt-)?((test-case|tc)=|(first|f|last|l)=[0-9]+$)");
+  std::erase_if(invocation.words, [](const std::string& word) {
+    return std::regex_search(word, own_choice, std::regex_constants::match_continuous);
+  });
   invocation.words.push_back("--dt-test-case=" + escaped_list(selection.cases, "\\,"));
 }
 
@@ -142,11 +147,27 @@ Invocation select_cases(const SuiteTest& test, const Selection& selection, const
   const Selector* selector =
       selector_for(framework.empty() || selection.framework.empty() ? framework : selection.framework);
   if (selector == nullptr) return whole;
-  Invocation some = whole;
+  Invocation some{.words = test.command, .cases = selection.cases};
   selector->select(some, selection, list_file);
   if (selection.seed != 0) shuffle_cases(some.words, *selector, selection.seed);
   const auto is_too_long = [](const std::string& word) { return word.size() > longest_argument; };
   return std::ranges::any_of(some.words, is_too_long) ? whole : some;
+}
+
+void require_selected_cases(Execution& execution, const Invocation& invocation) {
+  auto& processes = execution.trace.processes;
+  const auto root = std::ranges::find_if(processes, &FrameworkProcess::is_root);
+  if (invocation.cases.empty() || execution.outcome != Outcome::passed || root == processes.end()) return;
+  // A program that left early is started again for the rest.
+  if (!root->finished) return;
+  std::set<std::string> known;
+  for (const CaseRun& test : root->cases) known.emplace(unnumbered_name(test.name));
+  for (const std::string& name : invocation.cases) {
+    if (!known.emplace(unnumbered_name(name)).second) continue;
+    root->cases.push_back({.name = name});
+    execution.outcome = Outcome::not_run;
+    execution.detail = "its program ended without running the selected case " + name;
+  }
 }
 
 Words listing_arguments(std::string_view framework) {

@@ -21,6 +21,18 @@ void apply_runner_outcome(Execution& execution, Outcome outcome, const std::stri
   execution.outcome = outcome;
 }
 
+Execution unstarted_execution(const SuiteTest& test, const std::string& reason) {
+  Execution execution{.test = test, .detail = reason};
+  execution.trace.intervals.emplace_back();
+  return execution;
+}
+
+Execution runner_failure(const std::string& runner, const fs::path& build_dir, const ProcessResult& result) {
+  return unstarted_execution({.name = runner + " itself", .command = {runner}, .directory = build_dir},
+                             runner + " exited with status " + std::to_string(result.exit_code) +
+                                 ", which no test explains:\n" + std::string(trim(result.output)));
+}
+
 void make_names_unique(std::vector<SuiteTest>& tests) {
   std::set<std::string> taken;
   std::map<std::string, size_t> numbers;

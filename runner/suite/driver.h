@@ -43,6 +43,14 @@ struct DriverContext {
 // The runner has the last word on the outcome, since it knows of timeouts, expressions and expected failures.
 void apply_runner_outcome(Execution& execution, Outcome outcome, const std::string& detail);
 
+// Whether a runner exits with a failure because of such a test.
+inline bool fails_the_runner(Outcome outcome) { return outcome != Outcome::passed && outcome != Outcome::skipped; }
+
+Execution unstarted_execution(const SuiteTest& test, const std::string& reason);
+
+// Stands for a runner that failed for a reason of its own, so that the run blocks.
+Execution runner_failure(const std::string& runner, const fs::path& build_dir, const ProcessResult& result);
+
 // Numbers those whose name an earlier one has.
 void make_names_unique(std::vector<SuiteTest>& tests);
 

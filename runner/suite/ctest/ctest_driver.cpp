@@ -1,102 +1,16 @@
+// Positions are given to the listed tests, then to the hooks, and then to CTest itself.
 #include <algorithm>
-#include <cstdio>
 #include <set>
 #include <utility>
 
+#include "runner/suite/ctest/hooks.h"
+#include "runner/suite/ctest/results.h"
 #include "runner/suite/ctest/shadow.h"
 #include "support/error.h"
 #include "support/json.h"
 
 namespace flakecov {
 namespace {
-
-// One test of the shadow folder.
-struct ShadowTest {
-  const CTestEntry* entry = nullptr;
-  Invocation invocation;
-  fs::path files;
-  std::string status;  // as CTest printed it; empty until it has
-  std::string remark;
-  double seconds = 0;
-};
-
-// Follows CTest's lines, such as " 3/15 Test  #2: name .......***Timeout   0.20 sec". They are the only account that
-// survives an interrupt, and that tells a timeout from a crash. A name or an expression may break one into several.
-class CTestLines {
- public:
-  CTestLines(std::vector<ShadowTest*> numbered, Progress& progress)
-      : numbered_(std::move(numbered)), progress_(progress) {}
-
-  void add(std::string_view line) {
-    if (current_ == nullptr && !start(line)) return;
-    text_.append(line).push_back('\n');
-    if (line.ends_with(" sec")) finish();
-  }
-
- private:
-  bool start(std::string_view& line) {
-    size_t number = 0;
-    int length = 0;
-    if (std::sscanf(std::string(line).c_str(), "%*u/%*u Test #%zu:%n", &number, &length) != 1 || length == 0 ||
-        number - 1 >= numbered_.size()) {
-      if (!trim(line).starts_with("Start ")) remark_ = trim(line);
-      return false;
-    }
-    current_ = numbered_[number - 1];
-    line.remove_prefix(std::min<size_t>(length + 1, line.size()));
-    return true;
-  }
-
-  void finish() {
-    std::string_view rest = text_;
-    if (rest.starts_with(current_->entry->name)) rest.remove_prefix(current_->entry->name.size());
-    rest.remove_suffix(std::min(rest.size(), std::string_view(" sec\n").size()));
-    const size_t time = rest.find_last_not_of("0123456789.") + 1;
-    current_->seconds = std::strtod(std::string(rest.substr(time)).c_str(), nullptr);
-    rest = rest.substr(0, time);
-    // Where the name was printed differently, it is skipped up to the status.
-    const size_t stars = rest.find("***");
-    current_->status = stars != std::string_view::npos  ? trim(rest.substr(stars + 3))
-                       : trim(rest).ends_with("Passed") ? "Passed"
-                                                        : trim(rest);
-    current_->remark = std::exchange(remark_, "");
-    progress_.status(std::to_string(++finished_) + "/" + std::to_string(numbered_.size()) + " " +
-                     current_->entry->test.name);
-    current_ = nullptr;
-    text_.clear();
-  }
-
-  std::vector<ShadowTest*> numbered_;
-  Progress& progress_;
-  ShadowTest* current_ = nullptr;
-  std::string text_;
-  std::string remark_;
-  size_t finished_ = 0;
-};
-
-void apply_status(Execution& execution, const ShadowTest& shadow) {
-  const std::string& status = shadow.status;
-  const auto& properties = execution.test.properties;
-  if (status.empty()) {
-    apply_runner_outcome(execution, Outcome::not_run, "CTest stopped before this test finished");
-  } else if (status == "Passed") {
-    apply_runner_outcome(execution, Outcome::passed, "");
-  } else if (status.starts_with("Skipped") || contains(status, "(Disabled)")) {
-    apply_runner_outcome(execution, Outcome::skipped, "");
-  } else if (status.starts_with("Not Run")) {
-    apply_runner_outcome(execution, Outcome::not_run, shadow.remark.empty() ? "CTest did not run it" : shadow.remark);
-  } else if (status.starts_with("Timeout")) {
-    apply_runner_outcome(execution, Outcome::timed_out, "CTest stopped it at its time limit");
-    execution.seconds = shadow.seconds;
-  } else if (status.starts_with("Failed ")) {
-    apply_runner_outcome(execution, Outcome::failed, replace_all(std::string(trim(status.substr(7))), "\n]", "]"));
-  } else if (execution.outcome == Outcome::not_run) {
-    apply_runner_outcome(execution, status == "Failed" ? Outcome::failed : Outcome::crashed, status);
-  } else {
-    const bool should_have_failed = execution.outcome == Outcome::passed && properties.contains("WILL_FAIL");
-    apply_runner_outcome(execution, Outcome::failed, should_have_failed ? "it passed, but WILL_FAIL is set" : "");
-  }
-}
 
 // One entry of ENVIRONMENT_MODIFICATION: NAME=OPERATION:VALUE.
 void modify(Environment& environment, const std::string& entry) {
@@ -125,18 +39,29 @@ void copy_costs(const fs::path& from, const fs::path& to) {
   fs::copy_file(from / costs, to / costs, ignored);
 }
 
+void copy_logs(const fs::path& from, const fs::path& to) {
+  std::error_code ignored;
+  fs::copy(from / "Testing", to / "Testing", fs::copy_options::recursive | fs::copy_options::overwrite_existing, ignored);
+}
+
 class CTestDriver final : public Driver {
  public:
-  explicit CTestDriver(const DriverContext& context) : context_(context) {}
+  explicit CTestDriver(const DriverContext& context) : context_(context), build_dir_(context.project.build_dir) {}
 
   std::vector<SuiteTest> find_tests() override {
     refuse_repeat_option(context_.settings.test_args);
-    entries_ = list_ctest_entries(context_);
+    global_ = read_global_settings(context_);
+    CTestListing listing = list_ctest_entries(context_, global_);
+    entries_ = std::move(listing.entries);
+    variables_ = std::move(listing.variables);
     if (entries_.empty()) {
-      throw Error(context_.settings.test_args.empty()
+      Words arguments = global_.arguments.selecting;
+      append(arguments, global_.arguments.running);
+      throw Error(arguments.empty()
                       ? "no tests found: call enable_testing() in the top CMakeLists.txt and add them with add_test()"
-                      : "no tests found with the CTest arguments " + shell_join(context_.settings.test_args));
+                      : "no tests found with the CTest arguments " + shell_join(arguments));
     }
+    hooks_ = add_hooks(entries_, global_, variables_, build_dir_);
     std::vector<SuiteTest> tests;
     tests.reserve(entries_.size());
     for (const CTestEntry& entry : entries_) tests.push_back(entry.test);
@@ -145,30 +70,60 @@ class CTestDriver final : public Driver {
 
   std::vector<Execution> run(const std::vector<Job>& jobs, const Conditions& conditions) override {
     std::vector<ShadowTest> shadows;
-    shadows.reserve(jobs.size());
-    for (const Job& job : jobs) shadows.push_back({&entries_.at(job.test), job.invocation});
-    add_fixtures(shadows);
-    run_ctest(shadows, conditions);
-    std::vector<Execution> executions;
-    for (const ShadowTest& shadow : shadows) {
-      Execution& execution = executions.emplace_back(LaunchFolder::collect(shadow.files));
-      execution.test = shadow.entry->test;
-      apply_status(execution, shadow);
+    std::multimap<size_t, Invocation> wanted_hooks;
+    for (const Job& job : jobs) {
+      if (job.test < entries_.size()) {
+        shadows.push_back({&entries_[job.test], job.invocation});
+      } else {
+        wanted_hooks.emplace(job.test - entries_.size(), job.invocation);
+      }
     }
-    return executions;
+    add_fixtures(shadows);
+
+    HookRunner hooks(context_.launches, hooks_, std::move(wanted_hooks), conditions.environment);
+    hooks.run(HookTime::before_tests);
+    const std::string obstacle = hooks.obstacle();
+    const ProcessResult ctest = obstacle.empty() && !shadows.empty() ? run_ctest(shadows, conditions) : ProcessResult();
+    hooks.run(HookTime::after_tests);
+
+    std::multimap<size_t, Execution> ran;
+    bool is_explained = ctest.ok() || pending_interrupt() != 0;
+    for (const ShadowTest& shadow : shadows) {
+      Execution execution =
+          obstacle.empty() ? collect_execution(shadow) : unstarted_execution(shadow.entry->test, obstacle);
+      is_explained = is_explained || (!shadow.status.empty() && fails_the_runner(execution.outcome));
+      ran.emplace(shadow.entry - entries_.data(), std::move(execution));
+    }
+    for (auto& [hook, execution] : hooks.executions()) ran.emplace(entries_.size() + hook, std::move(execution));
+    const size_t own_position = entries_.size() + hooks_.size();
+    if (!is_explained) ran.emplace(own_position, runner_failure("ctest", build_dir_, ctest));
+    return in_order_of_jobs(std::move(ran), jobs);
   }
 
   std::string rerun_command(size_t test) override {
-    std::string pattern = "^";
-    for (const char c : entries_.at(test).name)
-      pattern += (contains("^$.*+?()[]|\\", {&c, 1}) ? "\\" : "") + std::string(1, c);
-    Words words{"ctest", "--test-dir", context_.project.build_dir, "--output-on-failure", "-R", pattern + "$"};
-    for (const std::string& argument : ctest_run_arguments(context_.settings.test_args)) words.push_back(argument);
-    return shell_join(words);
+    Words words{"ctest", "--test-dir", build_dir_, "--output-on-failure"};
+    if (test < entries_.size()) {
+      std::string pattern = "^";
+      for (const char c : entries_[test].name)
+        pattern += (contains("^$.*+?()[]|\\", {&c, 1}) ? "\\" : "") + std::string(1, c);
+      append(words, {"-R", pattern + "$"});
+    }
+    // The preset stands for its variables, whose values must stay out of the store.
+    const bool has_preset = !global_.preset.empty();
+    if (has_preset) append(words, {"--preset", global_.preset, "--overwrite", "BuildDirectory=" + build_dir_.string()});
+    append(words, global_.arguments.running);
+    const Words for_tests = read_ctest_arguments(context_.settings.test_args, build_dir_).for_tests;
+    if (!for_tests.empty()) words.emplace_back("--");
+    append(words, for_tests);
+    return has_preset ? "(cd " + shell_join({context_.settings.source_dir}) + " && " + shell_join(words) + ")"
+                      : shell_join(words);
   }
 
   Environment environment_of(const SuiteTest& test) override {
     Environment environment = Driver::environment_of(test);
+    for (const auto& [name, value] : variables_.compared) {
+      if (environment.contains(name) && environment[name] == value) environment[name] = variables_.values.at(name);
+    }
     if (const auto found = test.properties.find("ENVIRONMENT_MODIFICATION"); found != test.properties.end()) {
       for (const std::string& entry : Json::parse(found->second).get<Words>()) modify(environment, entry);
     }
@@ -198,10 +153,25 @@ class CTestDriver final : public Driver {
     const bool is_searched =
         std::ranges::any_of(Words{"PASS_REGULAR_EXPRESSION", "FAIL_REGULAR_EXPRESSION", "TIMEOUT_AFTER_MATCH"},
                             [&](const std::string& property) { return test.properties.contains(property); });
-    return context_.launches.launch_words(shadow.files, shadow.invocation, is_searched ? Words{"-ad"} : Words{});
+    Words options = is_searched ? Words{"-ad"} : Words{};
+    if (shadow.entry->grace_seconds > 0) append(options, {"-g", std::to_string(shadow.entry->grace_seconds)});
+    return context_.launches.launch_words(shadow.files, shadow.invocation, options);
   }
 
-  void run_ctest(std::vector<ShadowTest>& shadows, const Conditions& conditions) {
+  Command ctest_command(const fs::path& shadow, const Conditions& conditions) {
+    Command ctest{{global_.program}, shadow, conditions.environment};
+    ctest.environment.insert(global_.variables.values.begin(), global_.variables.values.end());
+    for (const char* name : {"CTEST_OUTPUT_ON_FAILURE", "CTEST_PROGRESS_OUTPUT"})
+      ctest.environment[name] = std::nullopt;
+    append(ctest.words, global_.arguments.running);
+    // A retry would replace a report on all tests by one on a few.
+    append(ctest.words, std::exchange(global_.arguments.reporting, {}));
+    const int jobs = conditions.serial ? 1 : context_.settings.jobs;
+    if (jobs > 0) append(ctest.words, {"-j", std::to_string(jobs)});
+    return ctest;
+  }
+
+  ProcessResult run_ctest(std::vector<ShadowTest>& shadows, const Conditions& conditions) {
     std::map<size_t, std::vector<Words>> commands;
     std::vector<ShadowTest*> numbered;
     for (ShadowTest& shadow : shadows) {
@@ -211,27 +181,40 @@ class CTestDriver final : public Driver {
     }
     std::ranges::sort(numbered, {}, [](const ShadowTest* shadow) { return std::pair(shadow->entry->call, shadow); });
 
-    Command ctest{ctest_run_arguments(context_.settings.test_args), write_ctest_shadow(context_, commands),
-                  conditions.environment};
-    ctest.words.insert(ctest.words.begin(), "ctest");
-    const int jobs = conditions.serial ? 1 : context_.settings.jobs;
-    if (jobs > 0) ctest.words.insert(ctest.words.end(), {"-j", std::to_string(jobs)});
-    for (const char* name : {"CTEST_OUTPUT_ON_FAILURE", "CTEST_PROGRESS_OUTPUT"})
-      ctest.environment[name] = std::nullopt;
-
-    copy_costs(context_.project.build_dir, ctest.directory);
+    const Command ctest = ctest_command(write_ctest_shadow(context_, global_, commands), conditions);
+    copy_costs(build_dir_, ctest.directory);
     CTestLines lines(std::move(numbered), context_.progress);
-    const ProcessResult result = LaunchFolder::run_guarded(
+    ProcessResult result = LaunchFolder::run_guarded(
         ctest, {.on_line = [&](std::string_view line) { lines.add(line); }, .output_limit = 2000});
-    copy_costs(ctest.directory, context_.project.build_dir);
+    copy_costs(ctest.directory, build_dir_);
+    // A hook may look through them.
+    if (!global_.custom.post_test.empty()) copy_logs(ctest.directory, build_dir_);
     std::error_code ignored;
     fs::remove_all(ctest.directory, ignored);
     const bool ran_none = std::ranges::all_of(shadows, [](const ShadowTest& shadow) { return shadow.status.empty(); });
-    if (ran_none && result.signal == 0 && pending_interrupt() == 0) throw Error("CTest ran no test\n" + result.output);
+    if (ran_none && result.ok() && pending_interrupt() == 0) throw Error("CTest ran no test\n" + result.output);
+    return result;
+  }
+
+  // Then come those that no job asked for.
+  static std::vector<Execution> in_order_of_jobs(std::multimap<size_t, Execution> ran, const std::vector<Job>& jobs) {
+    std::vector<Execution> executions;
+    executions.reserve(ran.size());
+    for (const Job& job : jobs) {
+      const auto first = ran.lower_bound(job.test);
+      if (first == ran.end() || first->first != job.test) throw Error("CTest itself cannot be run as a test");
+      executions.push_back(std::move(ran.extract(first).mapped()));
+    }
+    for (auto& [position, execution] : ran) executions.push_back(std::move(execution));
+    return executions;
   }
 
   DriverContext context_;
+  fs::path build_dir_;
+  GlobalSettings global_;
+  SharedVariables variables_;
   std::vector<CTestEntry> entries_;
+  std::vector<Hook> hooks_;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "runner/suite/ctest/variables.h"
 #include "support/error.h"
 #include "support/hash.h"
 #include "support/installation.h"
@@ -20,8 +21,9 @@ struct KeptListing {
   Touched touched;
   std::string fingerprint;  // of the command, and of those files
   std::string output;
+  std::string resource_spec;
 };
-FLAKECOV_RECORD(KeptListing, touched, fingerprint, output)
+FLAKECOV_RECORD(KeptListing, touched, fingerprint, output, resource_spec)
 
 // Scripts are written anew by every link, and folders change whenever anything in them does.
 std::string state_of_file(const std::string& path, Access access) {
@@ -46,15 +48,15 @@ bool asks_the_world(const std::string& script) {
 }
 
 // Empty if the same files may give another list.
-std::optional<Touched> files_behind(const Trace& trace, const Command& command, const std::vector<fs::path>& copied) {
+std::optional<Touched> files_behind(const Trace& trace, const Command& command) {
   if (!trace.damage.empty() || !trace.unwatched_programs.empty()) return std::nullopt;
   Touched touched;
-  for (const fs::path& file : copied) touched[file] = Access::read;
+  const std::string printer = environment_printer();
   for (const Interval& interval : trace.intervals) {
     for (const auto& [access, path] : interval.files) {
       if (is_within(fs::path(path).lexically_normal(), command.directory.parent_path())) continue;  // our own
       const bool is_other_program =
-          access == Access::run && path != command.words[0] && !contains(file_name(path), ".so");
+          access == Access::run && path != command.words[0] && path != printer && !contains(file_name(path), ".so");
       if (is_other_program || modifies(access)) return std::nullopt;
       if (access == Access::miss) touched.try_emplace(path, Access::look);
       if (access == Access::miss) continue;
@@ -68,20 +70,24 @@ std::optional<Touched> files_behind(const Trace& trace, const Command& command, 
 
 }  // namespace
 
-ProcessResult run_ctest_listing(const DriverContext& context, Command command, const std::vector<fs::path>& copied) {
-  command.words[0] = fs::absolute(find_program(command.words[0]).value_or(command.words[0]));
+ListingResult run_ctest_listing(const DriverContext& context, const Command& command, const std::string& copied) {
+  Words facts = command.words;
+  facts.push_back(copied);
+  for (const auto& [name, value] : command.environment) facts.push_back(value ? name + "=" + *value : name);
   const fs::path record = fs::path(context.project.build_dir) / "Testing/Temporary/flakecov-listing";
   if (auto kept = load_record<KeptListing>(record);
-      kept && !kept->fingerprint.empty() && kept->fingerprint == fingerprint_of(command.words, kept->touched)) {
-    return {.output = std::move(kept->output)};
+      kept && !kept->fingerprint.empty() && kept->fingerprint == fingerprint_of(facts, kept->touched)) {
+    return {.output = std::move(kept->output), .resource_spec = kept->resource_spec};
   }
   const fs::path files = context.launches.fresh_path();
-  ProcessResult listed = run_process({context.launches.launch_words(files, {command.words}, {"-a"}), command.directory},
-                                     {.capture = Capture::output});
-  const auto touched = files_behind(LaunchFolder::collect(files).trace, command, copied);
-  if (!listed.ok() || !touched) return listed;
+  const Words words = context.launches.launch_words(files, {command.words}, {"-a"});
+  ProcessResult result = run_process({words, command.directory, command.environment}, {.capture = Capture::output});
+  ListingResult listed{result.ok(), std::move(result.output),
+                       try_read_file(command.directory / resource_spec_note).value_or("")};
+  const auto touched = files_behind(LaunchFolder::collect(files).trace, command);
+  if (!listed.ok || !touched) return listed;
   try {
-    save_record(record, KeptListing{*touched, fingerprint_of(command.words, *touched), listed.output});
+    save_record(record, KeptListing{*touched, fingerprint_of(facts, *touched), listed.output, listed.resource_spec});
   } catch (const Error& failure) {
     context.progress.note(std::string("The list of tests is not kept: ") + failure.what());
   }

@@ -6,7 +6,16 @@
 
 namespace flakecov {
 
-// What the command, whose folder is a shadow, prints. `copied` are the project's files of which that holds copies.
-ProcessResult run_ctest_listing(const DriverContext& context, Command command, const std::vector<fs::path>& copied);
+// A file of the shadow, in which the listing leaves the value of CTEST_RESOURCE_SPEC_FILE.
+inline constexpr std::string_view resource_spec_note = "resource-spec";
+
+struct ListingResult {
+  bool ok = true;
+  std::string output;
+  std::string resource_spec;
+};
+
+// Runs the command, whose folder is a shadow. `copied` is what that holds of the project's settings.
+ListingResult run_ctest_listing(const DriverContext& context, const Command& command, const std::string& copied);
 
 }  // namespace flakecov

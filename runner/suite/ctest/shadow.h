@@ -3,25 +3,17 @@
 // work.
 #pragma once
 
-#include "runner/suite/driver.h"
+#include "runner/suite/ctest/global_settings.h"
 
 namespace flakecov {
 
-struct CTestEntry {
-  size_t call = 0;   // which call of add_test defines it, from 1
-  std::string name;  // as CTest knows it
-  SuiteTest test;
-  Words required_fixtures;
-  Words served_fixtures;  // those that it sets up or cleans up
-};
+// Reads the project's tests with this body for add_test, in which ${call} counts the calls from 1.
+std::string shadow_script(const fs::path& build_dir, std::string_view add_test);
 
-// The tests that the user's filters select, with the fixtures that they need.
-std::vector<CTestEntry> list_ctest_entries(const DriverContext& context);
+void write_shadow(const fs::path& shadow, const GlobalSettings& global, const std::string& script);
 
 // Makes a folder in which each call of add_test defines one test for each of its commands, and none if it has none.
-fs::path write_ctest_shadow(const DriverContext& context, const std::map<size_t, std::vector<Words>>& commands);
-
-// The user's arguments, less those that select tests or change how results are printed.
-Words ctest_run_arguments(const Words& arguments);
+fs::path write_ctest_shadow(const DriverContext& context, const GlobalSettings& global,
+                            const std::map<size_t, std::vector<Words>>& commands);
 
 }  // namespace flakecov

@@ -40,6 +40,11 @@ TEST_F(CaseSelection, ReplacesTheCommandsOwnFilter) {
               ElementsAre("./boost-test", "--run_test=s/a", "--", "own"));
 }
 
+TEST_F(CaseSelection, DropsTheRangeOfDoctest) {
+  const SuiteTest test = test_of("doctest", {"--first=2", "-l=3", "--dt-last=3", "--test-case=*", "-f=data.txt"});
+  EXPECT_THAT(select_cases(test, {.cases = {"a"}}).words, ElementsAre("./doctest", "-f=data.txt", "--dt-test-case=a"));
+}
+
 TEST_F(CaseSelection, AListTooLongForOneArgumentGoesIntoAFileOrIsDropped) {
   const Selection many{.cases = Words(20'000, "Suite.Case")};
   const fs::path list = folder.path() / "list";

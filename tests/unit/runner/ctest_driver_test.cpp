@@ -8,6 +8,18 @@ namespace {
 class CTestSuite : public SuiteFixture {
  protected:
   void define(const std::string& tests) { write_file(folder / "CTestTestfile.cmake", tests); }
+
+  SuiteTest first_test() { return open_suite(settings, project, *this)->list().at(0); }
+
+  // Of what is compared with the base, all but the command and the timeout.
+  auto definition() {
+    const SuiteTest test = first_test();
+    return std::tuple(test.environment, test.properties, test.prerequisites);
+  }
+
+  void define_with(const std::string& properties) {
+    define("add_test(one true)\nset_tests_properties(one PROPERTIES " + properties + ")");
+  }
 };
 
 TEST_F(CTestSuite, TellsEveryEndingApart) {
@@ -206,6 +218,114 @@ TEST_F(CTestSuite, KeepsTheTimesByWhichCTestOrdersTests) {
   run_all();
   run_all();
   EXPECT_THAT(read_file(folder / "Testing/Temporary/CTestCostData.txt"), testing::StartsWith("one 2 "));
+}
+
+TEST_F(CTestSuite, ComparesEveryPropertyThatIsNotKnownToBeHarmless) {
+  define("add_test(one true)");
+  const auto plain = definition();
+  EXPECT_THAT(first_test().properties, testing::IsEmpty());
+  for (const char* property : {"RESOURCE_LOCK db", "RESOURCE_GROUPS gpus:1", "RUN_SERIAL ON", "PROCESSORS 2", "COST 5",
+                               "PROCESSOR_AFFINITY ON", "TIMEOUT_SIGNAL_NAME SIGINT", "OF_A_LATER_VERSION \"a;b\""}) {
+    define_with(property);
+    EXPECT_NE(definition(), plain) << property;
+  }
+  for (const char* property : {"LABELS fast", "DEF_SOURCE_LINE a.cpp:3", "WILL_FAIL OFF", "PROCESSORS 1",
+                               "ATTACHED_FILES a:b:c", "TIMEOUT 9"}) {
+    define_with(property);
+    EXPECT_EQ(definition(), plain) << property;
+  }
+}
+
+TEST_F(CTestSuite, ComparesGlobalSettingsThatAreNotKnownToBeHarmless) {
+  define("add_test(one true)");
+  const auto plain = definition();
+  const auto differs_with = [&](const char* file, const char* text) {
+    write_file(folder / file, text);
+    const bool differs = definition() != plain;
+    fs::remove(folder / file);
+    return differs;
+  };
+  EXPECT_FALSE(differs_with("DartConfiguration.tcl", "Site: host\nGITCommand: /bin/git\n# Note: none\nEmpty: "));
+  EXPECT_TRUE(differs_with("DartConfiguration.tcl", "OfALaterVersion: 1"));
+  EXPECT_FALSE(differs_with("CTestCustom.cmake", "list(APPEND CTEST_CUSTOM_WARNING_EXCEPTION a)"));
+  for (const char* text : {"set(CTEST_CUSTOM_TESTS_IGNORE other)", "set(CTEST_CUSTOM_PRE_TEST true)", "set(ENV{A} 1)",
+                           "unset(ENV{HOME})", "file(WRITE data 1)"}) {
+    EXPECT_TRUE(differs_with("CTestCustom.ctest", text)) << text;
+  }
+  settings.test_args = {"-j3", "-R", "one", "-V", "--output-junit", "out.xml", "--no-tests=error", "--test-load", "9"};
+  EXPECT_EQ(definition(), plain);
+  for (const Words& arguments : {Words{"--schedule-random"}, {"-C", "Debug"}, {"--overwrite", "Key=1"}, {"-FC", "f"}}) {
+    settings.test_args = arguments;
+    EXPECT_NE(definition(), plain) << arguments[0];
+  }
+}
+
+TEST_F(CTestSuite, KnowsWhichTimeoutApplies) {
+  define("add_test(one true)");
+  write_file(folder / "DartConfiguration.tcl", "TimeOut: 1500");
+  EXPECT_EQ(first_test().timeout_seconds, 0);
+  write_file(folder / "DartConfiguration.tcl", "TimeOut: 40");
+  EXPECT_EQ(first_test().timeout_seconds, 40);
+  write_file(folder / "CTestConfiguration.ini", "TimeOut: 30");
+  EXPECT_EQ(first_test().timeout_seconds, 30);
+  settings.test_args = {"--timeout", "20"};
+  EXPECT_EQ(first_test().timeout_seconds, 20);
+  define_with("TIMEOUT 50");
+  EXPECT_EQ(first_test().timeout_seconds, 50);
+  define_with("TIMEOUT 0");
+  EXPECT_EQ(first_test().timeout_seconds, 0);
+}
+
+TEST_F(CTestSuite, FindsAndComparesTheResourceSpec) {
+  const auto offer = [&](const char* file, const std::string& id) {
+    write_file(folder / file, R"({"version": {"major": 1, "minor": 0}, "local": [{"gpus": [{"id": ")" + id + "\"}]}]}");
+  };
+  define(R"(
+    add_test(one printenv CTEST_RESOURCE_GROUP_0_GPUS)
+    set_tests_properties(one PROPERTIES RESOURCE_GROUPS gpus:1)
+    set(CTEST_RESOURCE_SPEC_FILE own.json)
+  )");
+  offer("own.json", "a");
+  const auto before = definition();
+  EXPECT_EQ(run_all().at("one").output, "id:a,slots:1\n");
+  offer("own.json", "b");
+  EXPECT_NE(definition(), before);
+  offer("given.json", "a");
+  settings.test_args = {"--resource-spec-file", "given.json"};
+  EXPECT_EQ(definition(), before);
+}
+
+TEST_F(CTestSuite, ComparesVariablesThatScriptsSetWithoutWhatTheyInherit) {
+  write_file(folder / "CTestCustom.cmake", "set(ENV{PATH} \"/a:$ENV{PATH}\")\nset(ENV{FIRST} 1)");
+  define("set(ENV{PATH} \"/b:$ENV{PATH}\")\nadd_test(one printenv FIRST PATH)");
+  const SuiteTest test = suite().list().at(0);
+  const std::string path = "/b:/a:" + environment_value("PATH");
+  EXPECT_EQ(test.environment.at("PATH"), "/b:/a:$penv{PATH}");
+  EXPECT_EQ(suite().environment_of(test).at("PATH"), path);
+  EXPECT_EQ(run_all().at("one").output, "1\n" + path + "\n");
+}
+
+TEST_F(CTestSuite, RunsHooksInTheBuildFolderAndAgainOnDemand) {
+  write_file(folder / "CTestCustom.cmake", R"(
+    set(CTEST_CUSTOM_PRE_TEST [[touch a\ b "c d"]] "sh -c 'test -f ready'")
+    set(CTEST_CUSTOM_POST_TEST "grep -c Passed Testing/Temporary/LastTest.log")
+  )");
+  define(R"(add_test(one ls "a b" "c d"))");
+  auto ran = run_all();
+  EXPECT_THAT(ran["one"].test.prerequisites, testing::ElementsAre("CTEST_CUSTOM_PRE_TEST", "CTEST_CUSTOM_PRE_TEST #2"));
+  EXPECT_EQ(ran["CTEST_CUSTOM_PRE_TEST"].trace.damage, "");
+  EXPECT_EQ(ran["CTEST_CUSTOM_PRE_TEST #2"].outcome, Outcome::failed);
+  EXPECT_EQ(ran["one"].detail, "CTEST_CUSTOM_PRE_TEST #2 failed before it");
+  EXPECT_EQ(ran["CTEST_CUSTOM_POST_TEST"].outcome, Outcome::not_run);
+
+  write_file(folder / "ready", "");
+  Words passed;
+  for (const Execution& execution : suite().run({{"CTEST_CUSTOM_PRE_TEST #2"}, {"one"}}, {})) {
+    if (execution.outcome == Outcome::passed) passed.push_back(execution.test.name);
+  }
+  EXPECT_THAT(passed, testing::ElementsAre("CTEST_CUSTOM_PRE_TEST #2", "one", "CTEST_CUSTOM_PRE_TEST",
+                                           "CTEST_CUSTOM_POST_TEST"));
+  EXPECT_EQ(suite().run({{"CTEST_CUSTOM_POST_TEST"}}, {}).at(0).output, "1\n");
 }
 
 TEST_F(CTestSuite, RefusesAnEmptySuiteAndHiddenRepeats) {

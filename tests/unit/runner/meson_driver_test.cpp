@@ -5,9 +5,9 @@ namespace {
 
 class MesonSuite : public SuiteFixture {
  protected:
-  void define(const std::string& tests) {
-    write_file(folder / "meson.build", "project('p')\nsh = find_program('sh')\n" + tests);
-    shell("meson setup build");
+  void define(const std::string& tests, const std::string& name = "p") {
+    write_file(folder / "meson.build", "project('" + name + "')\nsh = find_program('sh')\n" + tests);
+    shell("rm -rf build; meson setup build");
     project.system = "meson";
     project.build_dir = folder / "build";
   }
@@ -55,6 +55,54 @@ TEST_F(MesonSuite, HonoursFiltersAndRunsATestTwice) {
   const auto ran = suite().run({{"p:quick / one"}, {"p:quick / one"}}, {});
   ASSERT_EQ(ran.size(), 2);
   EXPECT_EQ(ran[0].output + ran[1].output, "1\n2\n");
+}
+
+TEST_F(MesonSuite, ComparesWhatMesonsListLeavesOut) {
+  define(R"(
+    appended = environment()
+    appended.append('A', '1')
+    test('plain', sh, env: ['A=1'])
+    test('harmless', sh, env: ['A=1'], suite: 'quick', verbose: true)
+    test('should_fail', sh, env: ['A=1'], should_fail: true)
+    test('priority', sh, env: ['A=1'], priority: -1)
+    test('serial', sh, env: ['A=1'], is_parallel: false)
+    test('appended', sh, env: appended)
+  )");
+  for (const SuiteTest& test : suite().list()) {
+    EXPECT_EQ(test.properties.size() == 1, test.name == "plain" || test.name == "harmless") << test.name;
+  }
+}
+
+TEST_F(MesonSuite, AppliesTestSetUps) {
+  define(R"(
+    add_test_setup('usual', is_default: true, env: ['A=1', 'B=1'], timeout_multiplier: 3, exe_wrapper: ['env', 'C=3'])
+    add_test_setup('bare')
+    test('one', sh, args: ['-c', 'echo $A$B$C'], env: ['B=2'], timeout: 20)
+  )");
+  const Execution usual = run_all().at("one");
+  EXPECT_EQ(usual.output, "123\n");
+  EXPECT_EQ(usual.test.timeout_seconds, 60);
+  EXPECT_EQ(usual.test.environment.at("A"), "1");
+  EXPECT_EQ(usual.test.command.at(1), "C=3");
+
+  settings.test_args = {"--setup", "bare", "--wrapper", "env C=4", "-t", "2", "--test-args", "last"};
+  const Execution bare = open_suite(settings, project, *this)->run({{"one"}}, {}).at(0);
+  EXPECT_EQ(bare.output, "24\n");
+  EXPECT_EQ(bare.test.timeout_seconds, 40);
+  EXPECT_EQ(bare.test.command.back(), "last");
+}
+
+TEST_F(MesonSuite, PicksTestsWhoseNamesLookLikePatterns) {
+  define(R"(
+    test('parse [utf8]', sh, args: ['-c', 'echo brackets'])
+    test('*', sh, args: ['-c', 'echo star'])
+    test('parse u', sh, args: ['-c', 'touch ran'])
+  )",
+         "My Project [2]");
+  const auto ran = suite().run({{"parse [utf8]"}, {"*"}}, {});
+  EXPECT_EQ(ran.at(0).output + ran.at(1).output, "brackets\nstar\n");
+  shell(suite().rerun_command({"parse [utf8]"}) + " | grep brackets");
+  EXPECT_FALSE(fs::exists(folder / "build/ran"));
 }
 
 }  // namespace
