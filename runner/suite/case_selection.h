@@ -9,7 +9,7 @@ namespace flakecov {
 struct Invocation {
   Words words;
   Words assignments;  // NAME=VALUE
-  Words cases;  // those that the words pick; empty for the whole test
+  Words cases;        // those that the words pick; empty for the whole test
   bool untraced = false;
 };
 

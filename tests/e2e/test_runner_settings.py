@@ -151,19 +151,17 @@ def test_the_environment_of_a_test_preset(project, name, others, options):
 
 def test_a_test_preset_inherits_filters_and_expands(project):
     require_version(project, "ctest", (3, 21))
-    base = record_base(project, {"tools/check": '#!/bin/sh\ntest "$MODE" = "ci-$1" -a -f "$OUT/CMakeCache.txt"',
-                                 "CMakeLists.txt": CMAKE + """
-execute_process(COMMAND chmod +x ${CMAKE_SOURCE_DIR}/tools/check)
-add_test(unit.mode check good)
-add_test(unit.broken false)
-add_test(system false)
-""", ".gitignore": "tools/", "CMakePresets.json": presets(
-        {"name": "parent", "hidden": True, "configurePreset": "ci", "filter": {"include": {"name": "^unit"}},
-         "environment": {"MODE": "overridden", "OUT": "${sourceDir}/build"},
-         "execution": {"stopOnFailure": True, "repeat": {"mode": "until-pass", "count": 2}}},
-        {"name": "ci", "inherits": "parent", "filter": {"exclude": {"name": "broken$"}},
-         "environment": {"MODE": "${presetName}-$env{WORD}"}, "execution": {"jobs": 2, "timeout": 60}},
-        environment={"WORD": "good", "PATH": "${sourceDir}/tools:$penv{PATH}"})}, "--preset", "ci")
+    project.write({"tools/check": '#!/bin/sh\ntest "$MODE" = "ci-$1" -a -f "$OUT/CMakeCache.txt"'})
+    (project.root / "tools/check").chmod(0o755)
+    parent = {"name": "parent", "hidden": True, "configurePreset": "ci", "filter": {"include": {"name": "^unit"}},
+              "environment": {"MODE": "overridden", "OUT": "${sourceDir}/build"},
+              "execution": {"stopOnFailure": True, "repeat": {"mode": "until-pass", "count": 2}}}
+    heir = {"name": "ci", "inherits": "parent", "filter": {"exclude": {"name": "broken$"}},
+            "environment": {"MODE": "${presetName}-$env{WORD}"}, "execution": {"jobs": 2, "timeout": 60}}
+    inherited = {"WORD": "good", "PATH": "${sourceDir}/tools:$penv{PATH}"}
+    tests = "add_test(unit.mode check good)\nadd_test(unit.broken false)\nadd_test(system false)"
+    files = {"CMakeLists.txt": CMAKE + tests, "CMakePresets.json": presets(parent, heir, environment=inherited)}
+    base = record_base(project, files, "--preset", "ci")
     assert list(base.tests) == ["unit.mode"]
 
 
@@ -232,8 +230,8 @@ def test_automakes_driver(project, file, old, new):
         TEST_LOG_COMPILER = sh
         TEST_LOG_DRIVER = AM_TAP_AWK=awk $(SHELL) $(srcdir)/driver.sh
         TEST_LOG_DRIVER_FLAGS = --ignore-exit
-    """, "driver.sh": 'sh tap-driver.sh "$@"\n', "victim.test": "echo 1..1; echo ok 1; exit 3",
-        ".gitignore": "*\n!*.test\n!driver.sh\n!*.am\n!*.ac\n!.gitignore\n"})
+    """, "driver.sh": 'sh tap-driver.sh "$@"\n', "victim.test": "echo 1..1; echo ok 1; exit 3"})
+    project.write({".gitignore": "*\n!*.test\n!driver.sh\n!*.am\n!*.ac\n!.gitignore\n"})
     options = "--build", "autoreconf --install && ./configure", "--", "make", "check"
     record_base(project, {}, *options)
     project.edit(file, old, new)

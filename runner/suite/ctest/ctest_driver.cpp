@@ -41,7 +41,8 @@ void copy_costs(const fs::path& from, const fs::path& to) {
 
 void copy_logs(const fs::path& from, const fs::path& to) {
   std::error_code ignored;
-  fs::copy(from / "Testing", to / "Testing", fs::copy_options::recursive | fs::copy_options::overwrite_existing, ignored);
+  fs::copy(from / "Testing", to / "Testing", fs::copy_options::recursive | fs::copy_options::overwrite_existing,
+           ignored);
 }
 
 class CTestDriver final : public Driver {
@@ -68,36 +69,26 @@ class CTestDriver final : public Driver {
     return tests;
   }
 
+  // A hook need not bear running twice in a row, so each further job for one gets a round of its own.
   std::vector<Execution> run(const std::vector<Job>& jobs, const Conditions& conditions) override {
-    std::vector<ShadowTest> shadows;
-    std::multimap<size_t, Invocation> wanted_hooks;
-    for (const Job& job : jobs) {
-      if (job.test < entries_.size()) {
-        shadows.push_back({&entries_[job.test], job.invocation});
-      } else {
-        wanted_hooks.emplace(job.test - entries_.size(), job.invocation);
-      }
+    std::vector<std::vector<size_t>> rounds(1);
+    std::map<size_t, size_t> times;
+    for (size_t at = 0; at < jobs.size(); ++at) {
+      if (jobs[at].test >= own_position()) throw Error("CTest itself cannot be run as a test");
+      const size_t round = jobs[at].test < entries_.size() ? 0 : times[jobs[at].test]++;
+      rounds.resize(std::max(rounds.size(), round + 1));
+      rounds[round].push_back(at);
     }
-    add_fixtures(shadows);
-
-    HookRunner hooks(context_.launches, hooks_, std::move(wanted_hooks), conditions.environment);
-    hooks.run(HookTime::before_tests);
-    const std::string obstacle = hooks.obstacle();
-    const ProcessResult ctest = obstacle.empty() && !shadows.empty() ? run_ctest(shadows, conditions) : ProcessResult();
-    hooks.run(HookTime::after_tests);
-
-    std::multimap<size_t, Execution> ran;
-    bool is_explained = ctest.ok() || pending_interrupt() != 0;
-    for (const ShadowTest& shadow : shadows) {
-      Execution execution =
-          obstacle.empty() ? collect_execution(shadow) : unstarted_execution(shadow.entry->test, obstacle);
-      is_explained = is_explained || (!shadow.status.empty() && fails_the_runner(execution.outcome));
-      ran.emplace(shadow.entry - entries_.data(), std::move(execution));
+    std::vector<Execution> executions(jobs.size());
+    for (const std::vector<size_t>& round : rounds) {
+      std::vector<Job> own;
+      own.reserve(round.size());
+      for (const size_t at : round) own.push_back(jobs[at]);
+      Ran ran = run_with_hooks(own, conditions);
+      for (const size_t at : round) executions[at] = std::move(ran.extract(ran.lower_bound(jobs[at].test)).mapped());
+      for (auto& [position, added] : ran) executions.push_back(std::move(added));
     }
-    for (auto& [hook, execution] : hooks.executions()) ran.emplace(entries_.size() + hook, std::move(execution));
-    const size_t own_position = entries_.size() + hooks_.size();
-    if (!is_explained) ran.emplace(own_position, runner_failure("ctest", build_dir_, ctest));
-    return in_order_of_jobs(std::move(ran), jobs);
+    return executions;
   }
 
   std::string rerun_command(size_t test) override {
@@ -131,6 +122,57 @@ class CTestDriver final : public Driver {
   }
 
  private:
+  using Ran = std::multimap<size_t, Execution>;  // by position, and then in the order of the jobs
+
+  size_t own_position() const { return entries_.size() + hooks_.size(); }
+
+  Ran run_with_hooks(const std::vector<Job>& jobs, const Conditions& conditions) {
+    std::vector<ShadowTest> shadows = shadows_for(jobs);
+    HookRunner hooks(context_.launches, conditions.environment);
+    Ran ran;
+    const auto run_hooks = [&](HookTime time) {
+      for (size_t at = 0; at < hooks_.size(); ++at) {
+        if (hooks_[at].time != time) continue;
+        const size_t position = entries_.size() + at;
+        const auto job = std::ranges::find(jobs, position, &Job::test);
+        ran.emplace(position,
+                    hooks.run(hooks_[at], job != jobs.end() ? job->invocation : Invocation{hooks_[at].test.command}));
+      }
+    };
+    run_hooks(HookTime::before_tests);
+    const std::string obstacle = hooks.obstacle();
+    const ProcessResult ctest = obstacle.empty() && !shadows.empty() ? run_ctest(shadows, conditions) : ProcessResult();
+    run_hooks(HookTime::after_tests);
+
+    bool is_explained = ctest.ok() || pending_interrupt() != 0;
+    for (const ShadowTest& shadow : shadows) {
+      Execution execution =
+          obstacle.empty() ? collect_execution(shadow) : unstarted_execution(shadow.entry->test, obstacle);
+      is_explained = is_explained || (!shadow.status.empty() && fails_the_runner(execution.outcome));
+      ran.emplace(shadow.entry - entries_.data(), std::move(execution));
+    }
+    if (!is_explained) ran.emplace(own_position(), runner_failure("ctest", build_dir_, ctest));
+    return ran;
+  }
+
+  std::vector<ShadowTest> shadows_for(const std::vector<Job>& jobs) const {
+    std::vector<ShadowTest> shadows;
+    bool wants_post_test = false;
+    for (const Job& job : jobs) {
+      if (job.test < entries_.size()) {
+        shadows.push_back({&entries_[job.test], job.invocation});
+      } else if (hooks_[job.test - entries_.size()].time == HookTime::after_tests) {
+        wants_post_test = true;
+      }
+    }
+    // Such a hook looks at what the tests left.
+    if (wants_post_test && shadows.empty()) {
+      for (const CTestEntry& entry : entries_) shadows.push_back({&entry, {entry.test.command}});
+    }
+    add_fixtures(shadows);
+    return shadows;
+  }
+
   void add_fixtures(std::vector<ShadowTest>& shadows) const {
     std::set<const CTestEntry*> present;
     for (const ShadowTest& shadow : shadows) present.insert(shadow.entry);
@@ -194,19 +236,6 @@ class CTestDriver final : public Driver {
     const bool ran_none = std::ranges::all_of(shadows, [](const ShadowTest& shadow) { return shadow.status.empty(); });
     if (ran_none && result.ok() && pending_interrupt() == 0) throw Error("CTest ran no test\n" + result.output);
     return result;
-  }
-
-  // Then come those that no job asked for.
-  static std::vector<Execution> in_order_of_jobs(std::multimap<size_t, Execution> ran, const std::vector<Job>& jobs) {
-    std::vector<Execution> executions;
-    executions.reserve(ran.size());
-    for (const Job& job : jobs) {
-      const auto first = ran.lower_bound(job.test);
-      if (first == ran.end() || first->first != job.test) throw Error("CTest itself cannot be run as a test");
-      executions.push_back(std::move(ran.extract(first).mapped()));
-    }
-    for (auto& [position, execution] : ran) executions.push_back(std::move(execution));
-    return executions;
   }
 
   DriverContext context_;

@@ -30,9 +30,9 @@ file(WRITE "${CMAKE_CURRENT_LIST_DIR}/settings" "${flakecov_lines}")
 
 // These concern a dashboard's other steps, or how much output is reported.
 bool is_harmless_custom_setting(const std::string& name) {
-  static constexpr std::array starts{"CTEST_CUSTOM_ERROR_",   "CTEST_CUSTOM_WARNING_",
-                                     "CTEST_CUSTOM_MAXIMUM_", "CTEST_CUSTOM_COVERAGE_",
-                                     "CTEST_EXTRA_COVERAGE_", "CTEST_CUSTOM_TEST_OUTPUT_TRUNCATION",
+  static constexpr std::array starts{"CTEST_CUSTOM_ERROR_",         "CTEST_CUSTOM_WARNING_",
+                                     "CTEST_CUSTOM_MAXIMUM_",       "CTEST_CUSTOM_COVERAGE_",
+                                     "CTEST_EXTRA_COVERAGE_",       "CTEST_CUSTOM_TEST_OUTPUT_TRUNCATION",
                                      "CTEST_CUSTOM_MEMCHECK_IGNORE"};
   return std::ranges::any_of(starts, [&](const char* start) { return name.starts_with(start); });
 }

@@ -46,13 +46,24 @@ std::map<std::string, std::string> dart_settings(const std::string& text, const 
 
 // These name the machine, or concern a dashboard's other steps.
 bool is_harmless_dart_setting(const std::string& key) {
-  static const std::set<std::string> keys{
-      "SourceDirectory", "BuildDirectory",   "CostDataFile", "Site",         "BuildName", "LabelsForSubprojects",
-      "NightlyStartTime", "ConfigureCommand", "MakeCommand",  "UseLaunchers", "TestLoad",  "CurlOptions",
-      "DefaultCTestConfigurationType", "CTestTestCoverageMergeExecutable", "CTestTestCoverageDataExecutable"};
-  static constexpr std::array starts{"Submit",   "CTestSubmit", "TLS",      "Update",        "CVS",
-                                     "SVN",      "GIT",         "P4",       "Compiler",      "Coverage",
-                                     "MemoryCheck", "Purify",   "Valgrind", "CudaSanitizer", "DrMemory"};
+  static const std::set<std::string> keys{"SourceDirectory",
+                                          "BuildDirectory",
+                                          "CostDataFile",
+                                          "Site",
+                                          "BuildName",
+                                          "LabelsForSubprojects",
+                                          "NightlyStartTime",
+                                          "ConfigureCommand",
+                                          "MakeCommand",
+                                          "UseLaunchers",
+                                          "TestLoad",
+                                          "CurlOptions",
+                                          "DefaultCTestConfigurationType",
+                                          "CTestTestCoverageMergeExecutable",
+                                          "CTestTestCoverageDataExecutable"};
+  static constexpr std::array starts{"Submit",      "CTestSubmit", "TLS",      "Update",        "CVS",
+                                     "SVN",         "GIT",         "P4",       "Compiler",      "Coverage",
+                                     "MemoryCheck", "Purify",      "Valgrind", "CudaSanitizer", "DrMemory"};
   return keys.contains(key) || std::ranges::any_of(starts, [&](const char* start) { return key.starts_with(start); });
 }
 

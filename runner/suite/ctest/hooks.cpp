@@ -29,21 +29,7 @@ std::vector<Hook> add_hooks(std::vector<CTestEntry>& entries, const GlobalSettin
   return hooks;
 }
 
-void HookRunner::run(HookTime time) {
-  for (size_t index = 0; index < hooks_.size(); ++index) {
-    const Hook& hook = hooks_[index];
-    if (hook.time != time) continue;
-    if (!wanted_.contains(index)) wanted_.emplace(index, Invocation{hook.test.command});
-    bool has_failed = false;
-    for (auto [wanted, end] = wanted_.equal_range(index); wanted != end; ++wanted) {
-      const auto ran = executions_.emplace(index, run_one(hook, wanted->second));
-      has_failed = has_failed || ran->second.outcome != Outcome::passed;
-    }
-    if (has_failed && obstacle_.empty()) obstacle_ = hook.test.name + " failed before it";
-  }
-}
-
-Execution HookRunner::run_one(const Hook& hook, const Invocation& invocation) {
+Execution HookRunner::run(const Hook& hook, const Invocation& invocation) {
   if (!obstacle_.empty() || pending_interrupt() != 0) return unstarted_execution(hook.test, obstacle_);
   Environment environment = environment_;
   environment.insert(hook.environment.begin(), hook.environment.end());
@@ -52,6 +38,7 @@ Execution HookRunner::run_one(const Hook& hook, const Invocation& invocation) {
                             {.output_limit = 0});
   Execution execution = LaunchFolder::collect(files);
   execution.test = hook.test;
+  if (execution.outcome != Outcome::passed) obstacle_ = hook.test.name + " failed before it";
   return execution;
 }
 

@@ -21,28 +21,18 @@ std::vector<Hook> add_hooks(std::vector<CTestEntry>& entries, const GlobalSettin
 // One round's worth. As under CTest, nothing runs after a hook that failed.
 class HookRunner {
  public:
-  // A hook runs once for each of its `wanted` invocations, or else once as it is.
-  HookRunner(LaunchFolder& launches, const std::vector<Hook>& hooks, std::multimap<size_t, Invocation> wanted,
-             Environment environment)
-      : launches_(launches), hooks_(hooks), wanted_(std::move(wanted)), environment_(std::move(environment)) {}
+  HookRunner(LaunchFolder& launches, Environment environment)
+      : launches_(launches), environment_(std::move(environment)) {}
 
-  void run(HookTime time);
+  Execution run(const Hook& hook, const Invocation& invocation);
 
   // Why nothing more may run; empty if it may.
   const std::string& obstacle() const { return obstacle_; }
 
-  // By the hook's index.
-  std::multimap<size_t, Execution>& executions() { return executions_; }
-
  private:
-  Execution run_one(const Hook& hook, const Invocation& invocation);
-
   LaunchFolder& launches_;
-  const std::vector<Hook>& hooks_;
-  std::multimap<size_t, Invocation> wanted_;
   Environment environment_;
   std::string obstacle_;
-  std::multimap<size_t, Execution> executions_;
 };
 
 }  // namespace flakecov

@@ -11,6 +11,7 @@
 #include "support/error.h"
 #include "support/hash.h"
 #include "support/json.h"
+#include "support/paths.h"
 
 namespace flakecov {
 namespace {
@@ -143,7 +144,10 @@ std::string stable_name(const std::string& name, const Words& command) {
 }
 
 CTestEntry read_entry(const Json& listed, const GlobalSettings& global, const SharedVariables& variables) {
-  const Words words = listed.at("command");
+  const Words words = listed.value("command", Words());
+  if (words.size() < 3 || file_name(words[0]) != "sh") {
+    throw Error(listed.at("name").dump() + " is not defined by add_test(), so it cannot be traced");
+  }
   const Properties properties = properties_of(listed);
   CTestEntry entry{.call = std::stoul(words.at(1)),
                    .name = listed.at("name"),

@@ -10,9 +10,9 @@ struct CTestEntry {
   std::string name;  // as CTest knows it
   SuiteTest test;
   Words required_fixtures;
-  Words served_fixtures;   // those that it sets up or cleans up
-  double time_limit = 0;   // the test's timeout, or CTest's default
-  int grace_seconds = 0;   // between TIMEOUT_SIGNAL_NAME and the kill
+  Words served_fixtures;  // those that it sets up or cleans up
+  double time_limit = 0;  // the test's timeout, or CTest's default
+  int grace_seconds = 0;  // between TIMEOUT_SIGNAL_NAME and the kill
 };
 
 struct CTestListing {

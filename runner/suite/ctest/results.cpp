@@ -36,42 +36,42 @@ void apply_status(Execution& execution, const ShadowTest& shadow) {
 }  // namespace
 
 void CTestLines::add(std::string_view line) {
-    if (current_ == nullptr && !start(line)) return;
-    text_.append(line).push_back('\n');
-    if (line.ends_with(" sec")) finish();
-  }
+  if (current_ == nullptr && !start(line)) return;
+  text_.append(line).push_back('\n');
+  if (line.ends_with(" sec")) finish();
+}
 
 bool CTestLines::start(std::string_view& line) {
-    size_t number = 0;
-    int length = 0;
-    if (std::sscanf(std::string(line).c_str(), "%*u/%*u Test #%zu:%n", &number, &length) != 1 || length == 0 ||
-        number - 1 >= numbered_.size()) {
-      if (!trim(line).starts_with("Start ")) remark_ = trim(line);
-      return false;
-    }
-    current_ = numbered_[number - 1];
-    line.remove_prefix(std::min<size_t>(length + 1, line.size()));
-    return true;
+  size_t number = 0;
+  int length = 0;
+  if (std::sscanf(std::string(line).c_str(), "%*u/%*u Test #%zu:%n", &number, &length) != 1 || length == 0 ||
+      number - 1 >= numbered_.size()) {
+    if (!trim(line).starts_with("Start ")) remark_ = trim(line);
+    return false;
   }
+  current_ = numbered_[number - 1];
+  line.remove_prefix(std::min<size_t>(length + 1, line.size()));
+  return true;
+}
 
 void CTestLines::finish() {
-    std::string_view rest = text_;
-    if (rest.starts_with(current_->entry->name)) rest.remove_prefix(current_->entry->name.size());
-    rest.remove_suffix(std::min(rest.size(), std::string_view(" sec\n").size()));
-    const size_t time = rest.find_last_not_of("0123456789.") + 1;
-    current_->seconds = std::strtod(std::string(rest.substr(time)).c_str(), nullptr);
-    rest = rest.substr(0, time);
-    // Where the name was printed differently, it is skipped up to the status.
-    const size_t stars = rest.find("***");
-    current_->status = stars != std::string_view::npos  ? trim(rest.substr(stars + 3))
-                       : trim(rest).ends_with("Passed") ? "Passed"
-                                                        : trim(rest);
-    current_->remark = std::exchange(remark_, "");
-    progress_.status(std::to_string(++finished_) + "/" + std::to_string(numbered_.size()) + " " +
-                     current_->entry->test.name);
-    current_ = nullptr;
-    text_.clear();
-  }
+  std::string_view rest = text_;
+  if (rest.starts_with(current_->entry->name)) rest.remove_prefix(current_->entry->name.size());
+  rest.remove_suffix(std::min(rest.size(), std::string_view(" sec\n").size()));
+  const size_t time = rest.find_last_not_of("0123456789.") + 1;
+  current_->seconds = std::strtod(std::string(rest.substr(time)).c_str(), nullptr);
+  rest = rest.substr(0, time);
+  // Where the name was printed differently, it is skipped up to the status.
+  const size_t stars = rest.find("***");
+  current_->status = stars != std::string_view::npos  ? trim(rest.substr(stars + 3))
+                     : trim(rest).ends_with("Passed") ? "Passed"
+                                                      : trim(rest);
+  current_->remark = std::exchange(remark_, "");
+  progress_.status(std::to_string(++finished_) + "/" + std::to_string(numbered_.size()) + " " +
+                   current_->entry->test.name);
+  current_ = nullptr;
+  text_.clear();
+}
 
 Execution collect_execution(const ShadowTest& shadow) {
   Execution execution = LaunchFolder::collect(shadow.files);

@@ -66,7 +66,8 @@ std::string shadow_script(const fs::path& build_dir, std::string_view add_test) 
   const std::string folder = cmake_quoted(build_dir);
   return "function(add_test)" + std::string(counting) + std::string(add_test) + "endfunction()\nsubdirs(" + folder +
          ")\nif(CTEST_RESOURCE_SPEC_FILE)\n  get_filename_component(CTEST_RESOURCE_SPEC_FILE "
-         "\"${CTEST_RESOURCE_SPEC_FILE}\" ABSOLUTE BASE_DIR " + folder + ")\nendif()\n";
+         "\"${CTEST_RESOURCE_SPEC_FILE}\" ABSOLUTE BASE_DIR " +
+         folder + ")\nendif()\n";
 }
 
 void write_shadow(const fs::path& shadow, const GlobalSettings& global, const std::string& script) {
@@ -74,10 +75,12 @@ void write_shadow(const fs::path& shadow, const GlobalSettings& global, const st
   if (!global.custom.settings.empty()) write_file(shadow / "CTestCustom.cmake", global.custom.settings);
   if (global.dart_configuration.empty()) return;
   // CTest moves to the last BuildDirectory that the file names.
-  write_file(shadow / "DartConfiguration.tcl", global.dart_configuration + "\nBuildDirectory: " + shadow.string() + "\n");
+  write_file(shadow / "DartConfiguration.tcl",
+             global.dart_configuration + "\nBuildDirectory: " + shadow.string() + "\n");
 }
 
-fs::path write_ctest_shadow(const DriverContext& context, const GlobalSettings& global, const std::map<size_t, std::vector<Words>>& commands) {
+fs::path write_ctest_shadow(const DriverContext& context, const GlobalSettings& global,
+                            const std::map<size_t, std::vector<Words>>& commands) {
   std::string definitions;
   size_t most_copies = 0;
   for (const auto& [call, variants] : commands) {

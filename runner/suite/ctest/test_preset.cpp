@@ -74,10 +74,19 @@ class PresetTranslator {
     static const std::set<std::string> groups{"output",         "execution",      "filter",
                                               "filter.include", "filter.exclude", "filter.exclude.fixtures"};
     // A stop at the first failure would leave tests unrun, and so make every flake block.
-    static const std::set<std::string> passed_over{
-        "name",   "hidden",    "inherits",        "displayName", "description",
-        "vendor", "condition", "configurePreset", "environment", "inheritConfigureEnvironment",
-        "execution.showOnly", "execution.noTestsAction", "execution.stopOnFailure"};
+    static const std::set<std::string> passed_over{"name",
+                                                   "hidden",
+                                                   "inherits",
+                                                   "displayName",
+                                                   "description",
+                                                   "vendor",
+                                                   "condition",
+                                                   "configurePreset",
+                                                   "environment",
+                                                   "inheritConfigureEnvironment",
+                                                   "execution.showOnly",
+                                                   "execution.noTestsAction",
+                                                   "execution.stopOnFailure"};
     for (const auto& [key, value] : fields.items()) {
       const std::string field = prefix + key;
       if (groups.contains(field)) {

@@ -141,7 +141,7 @@ TEST_F(CTestSuite, HonoursFiltersLocksAndEnvironment) {
   ASSERT_EQ(ran.size(), 3);
   for (const Execution& execution : ran) EXPECT_EQ(execution.output, "1 2\n");
   const ProcessResult rerun = run_process({{"sh", "-c", suite().rerun_command({"locked"})}});
-  EXPECT_THAT(rerun.output, testing::HasSubstr("0 tests failed out of 1"));
+  EXPECT_THAT(rerun.output, testing::AllOf(testing::HasSubstr("1/1 Test"), testing::HasSubstr("100% tests passed")));
 }
 
 TEST_F(CTestSuite, BoundsOutputButSearchesAllOfIt) {
@@ -326,6 +326,15 @@ TEST_F(CTestSuite, RunsHooksInTheBuildFolderAndAgainOnDemand) {
   EXPECT_THAT(passed, testing::ElementsAre("CTEST_CUSTOM_PRE_TEST #2", "one", "CTEST_CUSTOM_PRE_TEST",
                                            "CTEST_CUSTOM_POST_TEST"));
   EXPECT_EQ(suite().run({{"CTEST_CUSTOM_POST_TEST"}}, {}).at(0).output, "1\n");
+}
+
+TEST_F(CTestSuite, EachCopyOfAHookHasItsOwnRound) {
+  write_file(folder / "CTestCustom.cmake", "set(CTEST_CUSTOM_POST_TEST \"rm made\")");
+  define("add_test(one touch made)");
+  run_all();
+  const auto ran = suite().run(std::vector<Selection>(3, {"CTEST_CUSTOM_POST_TEST"}), {});
+  ASSERT_EQ(ran.size(), 6);
+  for (const Execution& execution : ran) EXPECT_EQ(execution.outcome, Outcome::passed) << execution.test.name;
 }
 
 TEST_F(CTestSuite, RefusesAnEmptySuiteAndHiddenRepeats) {
