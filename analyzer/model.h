@@ -57,6 +57,7 @@ struct TestResult {
   std::vector<std::string> notes;    // further sentences for people, such as why it does not block
   std::optional<Outcome> at_base;    // its outcome there
   std::optional<Verdict> if_failed;  // for a pass: the verdict that a failure would have had
+  bool confirms_failure = false;     // likewise: that failure would first have been retried
   // A runner's test whose cases are listed on their own. It is stored, but reports and metrics show it only when it has
   // a verdict, which is when it failed in a way that no case explains.
   bool holds_cases = false;

@@ -13,10 +13,15 @@ namespace flakecov {
 struct BaseResult {
   Outcome outcome = Outcome::not_run;
   std::optional<Verdict> verdict;
+  std::set<std::string> signatures;  // of its failures
+  bool is_steady = false;            // it failed more than once in a row, and never passed
+
+  bool failed_with(const std::string& message) const { return signatures.contains(failure_signature(message)); }
 };
 
 // What the clean runs of one commit and configuration recorded, shards and filtered runs joined. A later result for a
-// test replaces an earlier one, but a skip or an infrastructure failure replaces nothing.
+// test replaces an earlier one, but a skip or an infrastructure failure replaces nothing, and nothing replaces a
+// failure that the change was blamed for.
 struct Baseline {
   std::string commit;
   std::string manifest;                // of the latest of those runs
@@ -64,12 +69,9 @@ class Store {
   // Random, and fixed for this store.
   std::string salt() const;
 
-  // Whether a failure of this test with the same message (numbers and addresses aside) was `flaky` or `flaky-on-retry`.
+  // Whether a failure of this test with the same message (see failure_signature) was `flaky` or `flaky-on-retry`.
   bool was_proven_flaky(const TestId& test, const std::string& message) const;
-
-  // Seconds per test, from recent runs. The shards of `sharded_commit` are left out, so that all of them get one
-  // answer.
-  std::map<TestId, double> durations(const std::string& sharded_commit = {}) const;
+  bool was_ever_proven_flaky(const TestId& test) const;
 
   // The newest runs that have a test of this name, newest first, each holding only the tests of that name.
   std::vector<Run> runs_of(const std::string& name, int limit) const;
@@ -92,6 +94,8 @@ class Store {
   uint32_t tests_before_pruning() const;
 
  private:
+  void renew_signatures() const;
+
   struct State;
   std::unique_ptr<State> state_;
 };

@@ -63,6 +63,14 @@ Judgement judge_failure(const Evidence& evidence) {
         fmt::format("it reached no change itself, but {} {}", evidence.route, sum_up_changes(evidence.indirect)),
         "If it fails every time, look for state that one test leaves for another.");
   }
+  if (!evidence.unproven.empty()) {
+    const size_t attempts = evidence.attempts.size();
+    const std::string tried =
+        attempts > 1 ? fmt::format("it failed {} times in a row", attempts) : "no retry has confirmed a flake";
+    return {Verdict::likely_flaky,
+            fmt::format("it reached no change that can be seen, but {}, and {}", evidence.unproven, tried),
+            "If it passes at the base, look at that change.", "", true};
+  }
   if (evidence.at_base == AtBase::flaked) {
     return likely_flaky_for("it reached no change, but it has no pass at the base, where it was flaky too",
                             "Fix the flake: `flakecov stress` looks for its cause.");

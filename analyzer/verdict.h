@@ -26,6 +26,7 @@ struct Evidence {
   std::string route;             // how, as a phrase that a change can follow: "an earlier test in its process ran"
   std::vector<Doubt> doubts;
   std::string infrastructure;  // why every failing attempt looks like the environment's fault; empty if one does not
+  std::string unproven;        // why coverage alone cannot prove a flake; empty if it can
   std::string not_run_reason;
   bool is_held_up = false;  // it did not run because the environment failed another test
 };
@@ -35,6 +36,7 @@ struct Judgement {
   std::string reason;
   std::string remedy;
   std::string doubt_code;
+  bool awaits_confirmation = false;  // only a pass on a retry is lacking
 };
 
 Judgement judge(const Evidence& evidence);

@@ -33,9 +33,7 @@ void print_doubt(Terminal& terminal, const Doubt& doubt) {
 // Every changed source changes an object and an archive too, which tells nobody anything.
 std::vector<ChangedInput> telling_inputs(const BuiltProject& project) {
   std::vector<ChangedInput> inputs = project.inputs;
-  std::erase_if(inputs, [&](const ChangedInput& input) {
-    return is_within(input.path, project.build_dir) && (input.path.ends_with(".o") || input.path.ends_with(".a"));
-  });
+  std::erase_if(inputs, [](const ChangedInput& input) { return input.derived; });
   return inputs;
 }
 

@@ -7,9 +7,11 @@
 #include "cli/options/settings_file.h"
 #include "cli/places.h"
 #include "cli/spelling.h"
+#include "runner/build/own_folders.h"
 #include "support/error.h"
 #include "support/installation.h"
 #include "support/process.h"
+#include "support/secrets.h"
 
 namespace flakecov {
 namespace {
@@ -65,6 +67,12 @@ void fill_settings(const Commands& commands, DeclaredCommand& chosen, const Give
     const fs::path folder = typed ? here : settings.root;
     settings.outputs.push_back(values[0] == "-" ? "-" : (folder / values[0]).lexically_normal());
   }
+  for (const Words& words : {settings.configure_args, settings.build_args, settings.test_args, settings.test_command}) {
+    note_secrets(words);
+  }
+  for (const std::string& command : {settings.build_command, settings.reset_command, settings.health_command}) {
+    note_secrets(split(command, ' '));
+  }
   complete_places(settings, here,
                   given.contains("build") || (given.contains("test") && settings.build_command.empty()));
 }
@@ -95,7 +103,12 @@ int dispatch(Words words) {
   const auto is_standard_output = [](const fs::path& path) { return path == "-" || path == "/dev/stdout"; };
   Terminal terminal(std::erase_if(settings.outputs, is_standard_output) > 0 ? stderr : stdout);
   if (chosen.command->defers_interrupts()) defer_interrupts();
-  return chosen.command->run(terminal);
+  try {
+    return chosen.command->run(terminal);
+  } catch (const BuildFolderMoved&) {
+    settings.build_dir = real_path(settings.build_dir);
+    return chosen.command->run(terminal);
+  }
 }
 
 }  // namespace flakecov

@@ -44,6 +44,8 @@ Repository::~Repository() = default;
 
 const fs::path& Repository::root() const { return state_->checkout.root(); }
 
+fs::path Repository::git_folder() const { return real_path(git_repository_path(state_->checkout.handle())); }
+
 std::string Repository::head() const { return resolve("HEAD"); }
 
 std::string Repository::branch() const {

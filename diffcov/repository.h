@@ -36,6 +36,7 @@ class Repository {
   ~Repository();
 
   const fs::path& root() const;  // a real path
+  fs::path git_folder() const;   // of this work tree; a real path
   std::string head() const;
   std::string branch() const;  // empty when detached
 

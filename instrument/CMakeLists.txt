@@ -2,7 +2,8 @@
 file(GLOB sources CONFIGURE_DEPENDS command/*.cpp records/*.cpp redirect/*.cpp wrapper/*.cpp)
 list(FILTER sources EXCLUDE REGEX "main\\.cpp$")
 add_library(flakecov_instrument STATIC ${sources})
-target_link_libraries(flakecov_instrument PUBLIC flakecov_support)
+pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
+target_link_libraries(flakecov_instrument PUBLIC flakecov_support PRIVATE PkgConfig::LIBELF)
 
 add_executable(flakecov-cc wrapper/main.cpp)
 target_link_libraries(flakecov-cc PRIVATE flakecov_instrument -static-libstdc++ -static-libgcc)

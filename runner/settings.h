@@ -11,6 +11,8 @@ namespace flakecov {
 
 enum class Granularity { hybrid, whole_class };
 
+enum class Confirm { unproven, always, never };
+
 enum class RetryStrategy { same_process, fresh_process, clean };
 inline constexpr std::array retry_strategy_names = {"same-process", "fresh-process", "clean"};
 inline std::string_view name_of(RetryStrategy strategy) {
@@ -37,6 +39,7 @@ struct Settings {
   Words build_args;
   Words test_args;  // for ctest or meson test, such as filters
 
+  Confirm confirm = Confirm::unproven;
   std::optional<int> retries;
   std::vector<std::pair<std::string, int>> retry_overrides;  // wildcard patterns for test names; the first match wins
   std::vector<RetryStrategy> retry_strategies;               // one for each retry; the last one repeats

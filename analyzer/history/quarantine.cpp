@@ -104,12 +104,14 @@ const QuarantineEntry* find_quarantine(const std::vector<QuarantineEntry>& entri
   return found;
 }
 
-std::vector<QuarantineEntry> read_quarantine(const fs::path& file) {
+std::vector<QuarantineEntry> parse_quarantine_text(const std::string& text, const fs::path& file) {
   std::vector<QuarantineEntry> entries;
-  if (!fs::exists(file)) return entries;
-  for (const PlacedEntry& placed : parse_quarantine(quarantine_toml(file).read(), file))
-    entries.push_back(placed.entry);
+  for (const PlacedEntry& placed : parse_quarantine(text, file)) entries.push_back(placed.entry);
   return entries;
+}
+
+std::vector<QuarantineEntry> read_quarantine(const fs::path& file) {
+  return fs::exists(file) ? parse_quarantine_text(quarantine_toml(file).read(), file) : std::vector<QuarantineEntry>{};
 }
 
 void add_to_quarantine(const fs::path& file, const QuarantineEntry& entry) {

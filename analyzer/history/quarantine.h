@@ -23,6 +23,9 @@ const QuarantineEntry* find_quarantine(const std::vector<QuarantineEntry>& entri
 // Empty if there is no file. Refuses an entry that lacks a field.
 std::vector<QuarantineEntry> read_quarantine(const fs::path& file);
 
+std::vector<QuarantineEntry> parse_quarantine_text(const std::string& text,
+                                                   const fs::path& file = quarantine_file_name);
+
 // These keep the other entries and the comments as they are. Adding replaces an entry for the same test.
 void add_to_quarantine(const fs::path& file, const QuarantineEntry& entry);
 bool remove_from_quarantine(const fs::path& file, const TestId& test);

@@ -48,6 +48,7 @@ Json test_as_json(const TestResult& test) {
           {"attempts", std::move(attempts)},
           {"at_base", name_or_null(test.at_base)},
           {"if_failed", name_or_null(test.if_failed)},
+          {"confirms_failure", test.confirms_failure},
           {"rerun", text_or_null(test.rerun)},
           {"sanitizer_report", text_or_null(test.sanitizer_report)},
           {"notes", test.notes}};

@@ -42,6 +42,12 @@ std::string failure_signature(std::string_view message) {
       signature += message[at++];
       continue;
     }
+    if (signature.ends_with("exit status ") || signature.ends_with("signal ")) {
+      const size_t end = std::min(message.find_first_not_of("0123456789", at), message.size());
+      signature += message.substr(at, end - at);
+      at = end;
+      continue;
+    }
     const bool address = message.substr(at).starts_with("0x");
     at = std::min(message.find_first_not_of(address ? "0123456789abcdefABCDEFx" : "0123456789.", at), message.size());
     if (signature.ends_with('-')) signature.pop_back();

@@ -31,7 +31,8 @@ ResultSummary summarize(const TestResult& result);
 // The attempts that failed through the test's own fault, as far as is known.
 std::vector<const Attempt*> own_failures(const TestResult& result);
 
-// The start of the message with numbers and addresses blanked: equal for two occurrences of one failure.
+// The start of the message with numbers and addresses blanked, but for an exit status or a signal: equal for two
+// occurrences of one failure.
 std::string failure_signature(std::string_view message);
 
 inline constexpr size_t summary_message_limit = 400;

@@ -68,7 +68,7 @@ void create_tables(const Database& database) {
   if (!has_no_tables(database)) return;  // another process was first
   database.execute("PRAGMA application_id = " + std::to_string(store_application_id) +
                    "; PRAGMA user_version = " + std::to_string(store_version) + ";" + store_tables);
-  Query(database, "INSERT INTO settings VALUES('salt', ?)").with(random_key(database)).run();
+  Query(database, "INSERT INTO settings VALUES('salt', ?), ('signatures', '2')").with(random_key(database)).run();
   transaction.commit();
 }
 

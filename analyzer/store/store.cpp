@@ -1,10 +1,12 @@
 #include "analyzer/store.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "analyzer/store/compression.h"
 #include "analyzer/store/run_format.h"
 #include "analyzer/store/schema.h"
+#include "analyzer/verdict.h"
 #include "support/hash.h"
 
 namespace flakecov {
@@ -61,6 +63,16 @@ class TestNumbers {
 
 std::string signature_key(std::string_view message) { return hash_text(failure_signature(message)); }
 
+bool proves_flake(std::optional<Verdict> verdict) {
+  return verdict == Verdict::flaky || verdict == Verdict::flaky_on_retry;
+}
+
+void add_proven_flake(const Database& database, uint32_t test, const TestResult& result, int64_t time) {
+  Query add(database,
+            "INSERT INTO proven_flakes VALUES(?1, ?2, ?3) ON CONFLICT DO UPDATE SET last_seen = max(last_seen, ?3)");
+  for (const Attempt* failure : own_failures(result)) add.with(test, signature_key(failure->message), time).run();
+}
+
 }  // namespace
 
 struct Store::State {
@@ -108,16 +120,12 @@ bool Store::record(const Run& run) {
   Transaction transaction(database);
   if (Query(database, "SELECT 1 FROM runs WHERE uid = ?").with(uid).next()) return false;
   TestNumbers test_numbers(database);
-  Query prove(database,
-              "INSERT INTO proven_flakes VALUES(?1, ?2, ?3) ON CONFLICT DO UPDATE SET last_seen = max(last_seen, ?3)");
   std::vector<uint32_t> numbers;
   for (const TestResult& result : run.tests) {
     numbers.push_back(test_numbers.of(result.id));
-    if (result.verdict != Verdict::flaky && result.verdict != Verdict::flaky_on_retry) continue;
-    for (const Attempt* failure : own_failures(result)) {
-      prove.with(numbers.back(), signature_key(failure->message), run.started).run();
-    }
+    if (proves_flake(result.verdict)) add_proven_flake(database, numbers.back(), result, run.started);
   }
+
   Query(database, "INSERT INTO runs(" + run_columns + ") VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
       .with(uid, static_cast<int>(run.kind), run.started, run.build_seconds, run.test_seconds, run.commit, run.branch,
             run.dirty, run.complete, run.configuration, run.options, run.shard, run.shard_count, run.manifest,
@@ -150,15 +158,26 @@ std::optional<Baseline> Store::baseline(const std::string& commit, const std::st
   const std::string& chosen = options_match ? options : runs.back().run.options;
 
   Baseline baseline{.commit = commit};
+  std::unordered_set<uint32_t> has_passed;
   for (const StoredRun& stored : runs) {
     if (stored.run.options != chosen) continue;
     baseline.manifest = stored.run.manifest;
     if (!stored.run.schedule.empty()) baseline.schedules.push_back(stored.run.schedule);
-    for (const ResultSummary& result : summary(stored).results) {
-      const BaseResult outcome{result.outcome, result.verdict};
-      const auto entry = baseline.tests.try_emplace(state_->tests[result.test], outcome).first;
-      const bool ended = result.outcome == Outcome::passed || is_failure(result.outcome);
-      if (ended && result.verdict != Verdict::infrastructure) entry->second = outcome;
+    const RunSummary results = summary(stored);
+    for (const ResultSummary& result : results.results) {
+      BaseResult& entry =
+          baseline.tests.try_emplace(state_->tests[result.test], BaseResult{result.outcome, result.verdict})
+              .first->second;
+      if ((result.outcome != Outcome::passed && !is_failure(result.outcome)) ||
+          result.verdict == Verdict::infrastructure)
+        continue;
+      const bool failed_before = !entry.signatures.empty();
+      if (result.failures > 0) entry.signatures.insert(failure_signature(results.messages[result.message]));
+      if (result.passes > 0) has_passed.insert(result.test);
+      entry.is_steady = !has_passed.contains(result.test) &&
+                        (failed_before || result.failures > 1 || result.verdict == Verdict::still_failing);
+      if (!overrules_symptoms(entry.verdict))
+        std::tie(entry.outcome, entry.verdict) = std::tie(result.outcome, result.verdict);
     }
   }
   return baseline;
@@ -183,33 +202,35 @@ std::string Store::salt() const {
 }
 
 bool Store::was_proven_flaky(const TestId& test, const std::string& message) const {
+  renew_signatures();
   return Query(state_->database,
                "SELECT 1 FROM tests JOIN proven_flakes ON test = id WHERE name = ? AND program = ? AND signature = ?")
       .with(test.name, test.program, signature_key(message))
       .next();
 }
 
-std::map<TestId, double> Store::durations(const std::string& sharded_commit) const {
-  // Enough to take in every shard of a widely spread run.
-  Query rows(state_->database,
-             select_runs + "WHERE shard_count = 1 OR commit_id != ? ORDER BY started DESC, id DESC LIMIT 100");
-  const std::vector<StoredRun> recent = read_runs(rows.with(sharded_commit));
-  state_->read_new_tests();
-  constexpr int samples_wanted = 5;
-  std::vector<std::pair<double, int>> totals(state_->tests.size());
-  for (const StoredRun& stored : recent) {
-    for (const ResultSummary& result : summary(stored).results) {
-      auto& [seconds, samples] = totals.at(result.test);
-      if (result.passes + result.failures == 0 || samples == samples_wanted) continue;
-      seconds += result.seconds;
-      ++samples;
-    }
+bool Store::was_ever_proven_flaky(const TestId& test) const {
+  return Query(state_->database, "SELECT 1 FROM tests JOIN proven_flakes ON test = id WHERE name = ? AND program = ?")
+      .with(test.name, test.program)
+      .next();
+}
+
+// Release 0.1 masked exit statuses and signals in its signatures. The runs still have the messages.
+void Store::renew_signatures() const {
+  const Database& database = state_->database;
+  const auto is_done = [&] { return Query(database, "SELECT 1 FROM settings WHERE name = 'signatures'").next(); };
+  if (is_done()) return;
+  Transaction transaction(database);
+  if (is_done()) return;
+  database.execute("DELETE FROM proven_flakes; INSERT INTO settings VALUES('signatures', '2')");
+  TestNumbers numbers(database);
+  for (const StoredRun& stored : runs()) {
+    const auto is_flake = [](const ResultSummary& result) { return proves_flake(result.verdict); };
+    if (std::ranges::none_of(summary(stored).results, is_flake)) continue;
+    for (const TestResult& result : load(stored, is_flake).tests)
+      add_proven_flake(database, numbers.of(result.id), result, stored.run.started);
   }
-  std::map<TestId, double> means;
-  for (size_t test = 0; test < totals.size(); ++test) {
-    if (totals[test].second > 0) means[state_->tests[test]] = totals[test].first / totals[test].second;
-  }
-  return means;
+  transaction.commit();
 }
 
 std::vector<Run> Store::runs_of(const std::string& name, int limit) const {

@@ -13,6 +13,13 @@ void add_retry_options(Options& options, Settings& settings) {
   options.add(
       "retries", settings.retries, "N",
       "Retry every failure up to N times; 0 forbids every rerun (default: only where the verdict asks for one)");
+  const auto set_confirm = [&settings](const std::string& name) {
+    settings.confirm = name == "always" ? Confirm::always : name == "never" ? Confirm::never : Confirm::unproven;
+  };
+  options
+      .custom("confirm", set_confirm, "WHEN",
+              "When a failure that would be flaky must first pass on a retry (default: unproven)")
+      .one_of({"unproven", "always", "never"});
   const auto add_override = [&settings](const std::string& value) {
     const size_t sign = value.rfind('=');
     const auto count = sign == std::string::npos ? std::nullopt : parse_integer(value.substr(sign + 1));

@@ -15,6 +15,8 @@ struct ScheduledShard {
 std::optional<int> integer_variable(const char* name) { return parse_integer(environment_value(name)); }
 
 ScheduledShard shard_from_scheduler() {
+  // The jobs of GitLab's parallel:matrix are numbered too, but each is a configuration, and is named "job: [values]".
+  if (integer_variable("CI_NODE_INDEX") && environment_value("CI_JOB_NAME").ends_with(']')) return {1, 1};
   if (const auto index = integer_variable("CI_NODE_INDEX")) return {index, integer_variable("CI_NODE_TOTAL")};
   if (const auto id = integer_variable("SLURM_ARRAY_TASK_ID")) {
     const int step = std::max(1, integer_variable("SLURM_ARRAY_TASK_STEP").value_or(1));

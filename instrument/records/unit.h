@@ -53,8 +53,10 @@ struct LinkRecord {
   Words flags;
   std::vector<LinkInput> inputs;  // in the linker's order
   bool is_static = false;
-  bool observed = false;  // the runtime is linked in, and the inputs are known
+  bool observed = false;                        // the runtime is linked in, and the inputs are known
+  std::string stamp;                            // of the output, as the linker left it
+  std::map<std::string, std::string> sections;  // likewise: see section_hashes.h
 };
-FLAKECOV_RECORD(LinkRecord, output, flags, inputs, is_static, observed)
+FLAKECOV_RECORD(LinkRecord, output, flags, inputs, is_static, observed, stamp, sections)
 
 }  // namespace flakecov

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "instrument/records/section_hashes.h"
 #include "instrument/records/set_aside.h"
 #include "instrument/records/unit_change.h"
 #include "instrument/wrapper/compiler_run.h"
@@ -167,6 +168,8 @@ class BuildStep {
     if (!command_.links()) return;
     LinkRecord link = compiler.link();
     link.observed &= knows_all_inputs;
+    link.stamp = file_stamp(link.output);
+    link.sections = section_hashes(link.output);
     save_record(state_.link(link.output), link);
   }
 

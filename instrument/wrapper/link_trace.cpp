@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "instrument/records/link_flags.h"
+
 namespace flakecov {
 namespace {
 
@@ -39,15 +41,22 @@ LinkInput& input_named(LinkRecord& link, std::map<std::string, size_t>& position
 
 LinkRecord describe_link(const CompilerCommand& command) {
   LinkRecord link{.output = command.link_output()};
-  std::map<std::string, size_t> positions;
+  bool is_placed = false;  // an option has come that applies to the libraries after it
   for (const Argument& argument : command.arguments()) {
     link.is_static |= argument.flag == "-static" && (argument.value.empty() || argument.value == "-pie");
-    if ((argument.role != Role::link && argument.role != Role::codegen) || argument.flag == "-L") continue;
-    // The run path follows from the libraries, and those are compared themselves.
-    if (argument.value.starts_with("-rpath") || contains(argument.value, "-dependency-file")) continue;
-    link.flags.push_back(argument.flag + argument.value);
-    if (contains(argument.value, "-Map") || contains(argument.value, "-soname")) continue;
-    for (const std::string& piece : split(replace_all(argument.value, "=", ","), ',')) {
+    // What -L finds is among the inputs.
+    if ((argument.role == Role::link && argument.flag != "-L") || argument.role == Role::codegen) {
+      link.flags.push_back(argument.flag + argument.value);
+      is_placed |= contains(argument.value, "-no-as-needed");
+    } else if (is_placed && (argument.flag == "-l" || contains(argument.value, ".so"))) {
+      link.flags.push_back("-l" + argument.value.substr(0, argument.value.rfind(".so")));
+    }
+  }
+  link.flags = split_link_flags(link.flags);
+  std::map<std::string, size_t> positions;
+  for (const std::string& flag : link.flags) {
+    if (names_side_file(flag) || flag.starts_with("-soname=") || flag.starts_with("-l")) continue;
+    for (const std::string& piece : split(replace_all(flag.starts_with("-T") ? flag.substr(2) : flag, "=", ","), ',')) {
       if (is_file(piece) && real_path(piece) != link.output) input_named(link, positions, piece);
     }
   }

@@ -1,3 +1,5 @@
+#include <sys/stat.h>
+
 #include <algorithm>
 
 #include "diffcov/line_diff.h"
@@ -25,6 +27,54 @@ std::optional<std::string> patch_of(const std::string& path, const SessionFile& 
   const auto head = text_of(path);
   if (!base || !head || file.symlink) return std::nullopt;
   return unified_diff(*base, *head);
+}
+
+// How an output differs from the base's; empty if it does not.
+std::string difference(const BuildOutput& now, const BuildOutput& then, const BuildFacts& facts) {
+  if (!facts.base->is_whole() && now.kind != OutputKind::file) return "";
+  if (now.contents != then.contents || (then.mode != 0 && (now.mode & S_IFMT) != (then.mode & S_IFMT))) {
+    return "is not tracked, and differs from the base's";
+  }
+  const bool mode_differs = then.mode != 0 && ((now.mode ^ then.mode) & ~(facts.head.umask ^ facts.base->umask)) != 0;
+  return mode_differs ? "is not tracked, and has another mode than at the base" : "";
+}
+
+void compare_outputs(const BuildFacts& facts, const std::set<std::string>& compiled, BuiltProject& project) {
+  const Manifest& base = *facts.base;
+  const auto add = [&](const std::string& path, OutputKind kind, FileStatus status, const std::string& detail) {
+    if (detail.empty() || facts.session.changed.contains(path)) return;
+    const bool is_tools = kind == OutputKind::object || kind == OutputKind::build_file;
+    const bool is_new_program = kind == OutputKind::program && status == FileStatus::added;
+    project.inputs.push_back(
+        {.path = path,
+         .status = status,
+         .compiled = is_tools || is_new_program || compiled.contains(path),
+         .change = {facts.session.display_path(path), 0, "file", detail, kind == OutputKind::build_file},
+         .derived = is_tools || kind == OutputKind::program,
+         .is_output = true});
+  };
+  std::set<std::string> old_programs;
+  for (const auto& [path, then] : base.outputs) {
+    if (then.kind == OutputKind::program && without_version(path) != path) old_programs.insert(without_version(path));
+    if (facts.head.outputs.contains(path)) continue;
+    if (then.kind == OutputKind::edited) {
+      if (facts.hashes.portable(path) != then.contents)
+        add(path, then.kind, FileStatus::modified, "was altered while the base was built");
+    } else if (std::error_code missing; !fs::exists(fs::symlink_status(path, missing))) {
+      add(path, then.kind, FileStatus::deleted, "is not tracked, and only the base had it");
+    }
+  }
+  for (const auto& [path, now] : facts.head.outputs) {
+    const auto old = base.outputs.find(path);
+    const auto later = base.later_outputs.find(path);
+    if (old != base.outputs.end()) {
+      add(path, now.kind, FileStatus::modified, difference(now, old->second, facts));
+    } else if (later != base.later_outputs.end()) {
+      add(path, now.kind, FileStatus::modified, difference(now, later->second, facts));
+    } else if ((base.is_whole() || now.kind == OutputKind::file) && !old_programs.contains(without_version(path))) {
+      add(path, now.kind, FileStatus::added, "is not tracked, and the base had no such file");
+    }
+  }
 }
 
 }  // namespace
@@ -55,22 +105,7 @@ void assess_files(const BuildFacts& facts, BuiltProject& project) {
     project.diffs.push_back({session.display_path(path), *patch});
   }
 
-  if (facts.base == nullptr) return;
-  for (const auto& [path, hash] : facts.head.made_files) {
-    const auto old = facts.base->made_files.find(path);
-    if (session.changed.contains(path) || (old != facts.base->made_files.end() && old->second == hash)) continue;
-    const bool is_new = old == facts.base->made_files.end();
-    const auto later = facts.base->later_files.find(path);
-    if (later != facts.base->later_files.end() && later->second == hash) continue;
-    add(path, is_new ? FileStatus::added : FileStatus::modified,
-        is_new ? "is not tracked, and the base had no such file" : "is not tracked, and differs from the base's",
-        compiled.contains(path));
-  }
-  for (const auto& [path, hash] : facts.base->made_files) {
-    if (!session.changed.contains(path) && !fs::exists(path)) {
-      add(path, FileStatus::deleted, "is not tracked, and only the base had it", compiled.contains(path));
-    }
-  }
+  if (facts.base != nullptr) compare_outputs(facts, compiled, project);
 }
 
 void assess_objects(const BuildFacts& facts, BuiltProject& project) {
@@ -80,6 +115,7 @@ void assess_objects(const BuildFacts& facts, BuiltProject& project) {
                               FileStatus::modified,
                               true,
                               {source, 0, "file", "is compiled into " + facts.session.display_path(path)},
+                              true,
                               true});
   };
   for (const BuiltUnit& built : facts.records.units()) {
@@ -91,8 +127,9 @@ void assess_objects(const BuildFacts& facts, BuiltProject& project) {
     add(built.unit.output,
         sources[fs::path(built.unit.output).filename()] = facts.session.display_path(built.unit.source));
   }
-  for (const std::string& archive : sources.empty() ? std::set<std::string>{} : facts.archives) {
-    const auto members = archive_members(archive);
+  for (const auto& [archive, output] : facts.head.outputs) {
+    if (sources.empty() || output.kind != OutputKind::object || !archive.ends_with(".a")) continue;
+    const auto& members = facts.records.members_of(archive);
     const auto held = std::ranges::find_if(
         sources, [&](const auto& source) { return members.empty() || members.contains(source.first); });
     if (held != sources.end()) add(archive, held->second);

@@ -2,6 +2,7 @@
 
 #include "instrument/command/flag_table.h"
 #include "runner/build/assessment.h"
+#include "runner/file_kinds.h"
 
 namespace flakecov {
 namespace {
@@ -9,11 +10,6 @@ namespace {
 Doubt lacking_manifest(const std::string& what) {
   return {"no-manifest", what + ", and the store does not say how the base was built",
           "Record a run at the base, and keep the store."};
-}
-
-bool is_document(const fs::path& path) {
-  return path.extension() == ".md" || path.extension() == ".rst" || path.extension() == ".adoc" ||
-         contains(path.native(), "/.github/");
 }
 
 std::optional<std::string> effect_on_build(const ChangedInput& input, const BuildFacts& facts,
@@ -30,7 +26,7 @@ std::optional<std::string> effect_on_build(const ChangedInput& input, const Buil
   if (input.status != FileStatus::modified && activity.sought.contains(input.path)) {
     return "the build looks for " + input.change.file + ", which " + input.change.detail;
   }
-  if (activity.incomplete && !is_document(input.path))
+  if (activity.incomplete && !is_document(input.path) && !contains(input.path, "/.github/"))
     return "the build may read " + input.change.file + ", which has changed";
   return std::nullopt;
 }
@@ -55,13 +51,17 @@ void assess_without_manifest(const BuildFacts& facts, const BuildActivity& activ
       });
   const Doubt generated = lacking_manifest("the build ran changed code, which may have made other files");
   const Doubt unseen = lacking_manifest("it uses code that was not compiled through flakecov-cc");
-  for (const auto& [path, hash] : facts.head.made_files) {
+  const auto is_made = [&](const std::string& path) {
+    const auto output = facts.head.outputs.find(path);
+    return output != facts.head.outputs.end() && output->second.kind == OutputKind::file;
+  };
+  for (const auto& [path, output] : facts.head.outputs) {
+    if (output.kind != OutputKind::file) continue;
     if (generator_changed) project.uncertain_inputs.try_emplace(path, generated);
     if (is_binary_product(path)) project.uncertain_inputs.try_emplace(path, unseen);
   }
   auto module = project.modules.begin();
   for (const BuiltLink& link : facts.records.links()) {
-    const auto is_made = [&](const std::string& path) { return facts.head.made_files.contains(path); };
     for (const BuiltUnit* built : link.units) {
       if (generator_changed && std::ranges::any_of(built->unit.inputs, is_made)) module->doubts.push_back(generated);
     }

@@ -2,7 +2,7 @@
 
 #include "runner/build/build_steps.h"
 #include "runner/build/link_changes.h"
-#include "runner/build/made_files.h"
+#include "runner/build/manifest.h"
 
 namespace flakecov {
 
@@ -13,7 +13,6 @@ struct BuildFacts {
   const BuildRecords& records;
   const Manifest& head;
   const Manifest* base;  // null if the store has none
-  const std::set<std::string>& archives;
   FileHashes& hashes;
 };
 

@@ -18,9 +18,9 @@ class Workspace {
   // What an earlier build() left, perhaps on another machine. Refuses it if the sources have changed since.
   BuiltProject load();
 
-  // Call once the tests have run, with the absolute paths that they wrote. Returns the project as it now stands, since
-  // a test command of the user's may have built more of it.
-  BuiltProject after_tests(const std::vector<std::string>& written);
+  // Call after each round of tests, with the real paths that their traces show as written. Returns the project as it
+  // now stands, since a test command of the user's may have built more of it.
+  BuiltProject after_tests(const std::set<std::string>& written);
 
  private:
   struct State;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "instrument/records/section_hashes.h"
 #include "support/hash.h"
 #include "support/paths.h"
 
@@ -84,6 +85,9 @@ bool BuildRecords::add_units(BuiltLink& link, const std::string& object, const s
 
 void BuildRecords::trace(BuiltLink& link) {
   add_units(link, link.output, "");
+  if (!link.stamp.empty() && file_stamp(link.output) != link.stamp) {
+    link.edits = describe_edits(link.sections, section_hashes(link.output));
+  }
   for (const LinkInput& input : link.inputs) {
     if (linked_.contains(input.path)) {
       link.others.push_back({input.path});
@@ -109,25 +113,31 @@ bool BuildRecords::add_copied_unit(BuiltLink& link, const std::string& path) {
   return path.ends_with(".o") && add_unit_like(link, fs::path(path).filename(), hashes_.exact(path));
 }
 
-// The object has been copied, into an archive or elsewhere. Libtool may have put a prefix on its name.
-bool BuildRecords::add_unit_like(BuiltLink& link, const std::string& name, const std::string& hash) {
+bool BuildRecords::add_unit_like(BuiltLink& link, const std::string& name, const std::string& hash) const {
+  BuiltUnit* unit = unit_like(name, hash);
+  if (unit != nullptr) link.units.push_back(unit);
+  return unit != nullptr;
+}
+
+// Libtool may have put a prefix on its name.
+BuiltUnit* BuildRecords::unit_like(const std::string& name, const std::string& hash) const {
   const std::string plain = name.starts_with("lt") ? name.substr(name.find('-') + 1) : name;
   for (const std::string& candidate : {name, plain}) {
     for (auto [at, end] = by_file_name_.equal_range(candidate); at != end; ++at) {
-      BuiltUnit& unit = *at->second;
-      if (is_intact(unit) && hashes_.exact(unit.unit.output) == hash) {
-        link.units.push_back(&unit);
-        return true;
-      }
+      if (is_intact(*at->second) && hashes_.exact(at->second->unit.output) == hash) return at->second;
     }
   }
-  return false;
+  return nullptr;
+}
+
+const std::multimap<std::string, std::string>& BuildRecords::members_of(const std::string& archive) const {
+  const auto [members, is_new] = archives_.try_emplace(archive);
+  if (is_new) members->second = archive_members(archive);
+  return members->second;
 }
 
 void BuildRecords::trace_member(BuiltLink& link, const std::string& archive, const std::string& member) {
-  const auto [members, is_new] = archives_.try_emplace(archive);
-  if (is_new) members->second = archive_members(archive);
-  const auto [first, end] = members->second.equal_range(member);
+  const auto [first, end] = members_of(archive).equal_range(member);
   // A thin archive holds only the paths of its members.
   if (first == end && !add_units(link, real_path(fs::path(archive).parent_path() / member), ""))
     link.others.push_back({archive + "(" + member + ")", hashes_.exact(archive)});

@@ -32,6 +32,7 @@ struct BuiltLink : LinkRecord {
   std::vector<BuiltUnit*> units;  // in the linker's order
   std::vector<OtherInput> others;
   bool is_outdated = false;  // an input has changed since
+  std::string edits;         // what the build did to the output afterwards: see section_hashes.h
 
   bool is_shared() const;
 };
@@ -51,6 +52,11 @@ class BuildRecords {
   bool is_output(const std::string& path) const { return by_output_.contains(path) || linked_.contains(path); }
 
   const SymbolTable& symbols_of(const std::string& path) const;
+  // Each member's name and hash.
+  const std::multimap<std::string, std::string>& members_of(const std::string& archive) const;
+  // The unit whose object has been copied, into an archive or elsewhere; null if there is none.
+  BuiltUnit* unit_like(const std::string& name, const std::string& hash) const;
+  bool has_object_named(const std::string& name) const { return by_file_name_.contains(name); }
 
   // Whether the object is the one that was recorded.
   static bool is_intact(const BuiltUnit& unit) { return file_stamp(unit.unit.output) == unit.stamp; }
@@ -62,7 +68,7 @@ class BuildRecords {
   void trace_member(BuiltLink& link, const std::string& archive, const std::string& member);
   bool add_units(BuiltLink& link, const std::string& object, const std::string& stamp);
   bool add_copied_unit(BuiltLink& link, const std::string& path);
-  bool add_unit_like(BuiltLink& link, const std::string& name, const std::string& hash);
+  bool add_unit_like(BuiltLink& link, const std::string& name, const std::string& hash) const;
 
   const Session& session_;
   const StateFolder& state_;
@@ -72,7 +78,7 @@ class BuildRecords {
   std::multimap<std::string, BuiltUnit*> by_output_;
   std::multimap<std::string, BuiltUnit*> by_file_name_;
   std::set<std::string> linked_;
-  std::map<std::string, std::multimap<std::string, std::string>> archives_;
+  mutable std::map<std::string, std::multimap<std::string, std::string>> archives_;
   mutable std::map<std::string, SymbolTable> symbol_tables_;
 };
 

@@ -36,6 +36,7 @@ void add_activity(const Trace& trace, BuildActivity& activity) {
     activity.programs.insert(interval.modules.begin(), interval.modules.end());
   }
   for (const auto& [access, path] : accesses) {
+    if (access == Access::list) activity.listed.insert(real_path(path));
     const bool only_looks = access == Access::look || access == Access::miss;
     if (access != Access::read && access != Access::run && !only_looks) continue;
     std::set<std::string>& paths = only_looks ? activity.sought : activity.read;
@@ -46,7 +47,8 @@ void add_activity(const Trace& trace, BuildActivity& activity) {
 
 }  // namespace
 
-void run_build_command(const Command& command, const fs::path& log, Progress& progress, BuildActivity* activity) {
+void run_build_command(const Command& command, const fs::path& log, Progress& progress, BuildActivity* activity,
+                       int trace_megabytes) {
   constexpr size_t longest_log = size_t{16} << 20;
   const ProcessOptions options{.on_line = [&](std::string_view line) { progress.status(line); },
                                .output_limit = longest_log};
@@ -54,9 +56,9 @@ void run_build_command(const Command& command, const fs::path& log, Progress& pr
   if (activity != nullptr) {
     LaunchFolder launches(FLAKECOV_SLOT_COUNT);
     const fs::path files = launches.fresh_path();
-    result = run_process(
-        {launches.launch_words(files, {command.words}, {"-a", "-m", "512"}), command.directory, command.environment},
-        options);
+    result = run_process({launches.launch_words(files, {command.words}, {"-a", "-m", std::to_string(trace_megabytes)}),
+                          command.directory, command.environment},
+                         options);
     add_activity(LaunchFolder::collect(files).trace, *activity);
   } else {
     result = LaunchFolder::run_guarded(command, options);

@@ -7,16 +7,18 @@ namespace flakecov {
 
 // What the processes of a build did, compilers aside.
 struct BuildActivity {
-  std::set<std::string> read;      // real paths
-  std::set<std::string> sought;    // looked for, and not opened
+  std::set<std::string> read;    // real paths
+  std::set<std::string> sought;  // looked for, and not opened
+  std::set<std::string> listed;
   std::set<std::string> programs;  // of this build, that it ran
   std::set<uint32_t> hits;
   bool incomplete = false;
 };
-FLAKECOV_RECORD(BuildActivity, read, sought, programs, hits, incomplete)
+FLAKECOV_RECORD(BuildActivity, read, sought, listed, programs, hits, incomplete)
 
 // Runs a step with its progress shown. If it fails, the error holds what the tools said. With `activity`, the step is
 // watched, and what it did is added.
-void run_build_command(const Command& command, const fs::path& log, Progress& progress, BuildActivity* activity);
+void run_build_command(const Command& command, const fs::path& log, Progress& progress, BuildActivity* activity,
+                       int trace_megabytes = 512);
 
 }  // namespace flakecov

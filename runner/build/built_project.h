@@ -18,9 +18,10 @@ struct Module {
   std::vector<Change> changes;  // they reach every test that loads the module: start-up code, link inputs
   std::vector<Doubt> doubts;    // likewise
   std::vector<TestBinding> bindings;
-  std::vector<uint32_t> slots;  // of the probes that it holds
+  std::vector<uint32_t> slots;       // of the probes that it holds
+  std::vector<Change> file_changes;  // they reach only the tests that read it as data
 };
-FLAKECOV_RECORD(Module, path, hash, is_static, changes, doubts, bindings, slots)
+FLAKECOV_RECORD(Module, path, hash, is_static, changes, doubts, bindings, slots, file_changes)
 
 // A file that differs from the base: one of the repository's, or one that the build made.
 struct ChangedInput {
@@ -28,11 +29,29 @@ struct ChangedInput {
   FileStatus status = FileStatus::modified;
   bool compiled = false;  // a source or header, whose effect on the programs the probes cover
   Change change;
-  bool derived = false;  // an object or an archive, which differs only because a source does
+  bool derived = false;    // an object, a program or a tool's file, which is worth showing only if a test touches it
+  bool is_output = false;  // git does not track it
 };
-FLAKECOV_RECORD(ChangedInput, path, status, compiled, change, derived)
+FLAKECOV_RECORD(ChangedInput, path, status, compiled, change, derived, is_output)
 
 FLAKECOV_RECORD(FileDiff, file, patch)
+
+// A file that a test wrote after a change had reached it. It holds that change for as long as it stays as it is.
+struct TaintedFile {
+  std::string stamp;
+  std::string writer;
+  Change change;
+  Words seen_at;  // the commits whose own runs found or left it, and to which it is thus no change
+};
+FLAKECOV_RECORD(TaintedFile, stamp, writer, change, seen_at)
+
+using TaintedFiles = std::map<std::string, TaintedFile>;
+
+// A file that was written during a round of tests, as the file system tells it.
+struct TouchedFile {
+  uint64_t changed = 0;  // nanoseconds of the real-time clock
+  bool is_new = false;
+};
 
 struct BuiltProject {
   std::string system;     // "cmake", "meson" or "command"
@@ -54,7 +73,8 @@ struct BuiltProject {
   std::vector<ChangedInput> inputs;
   // Files and folders that cannot be compared with the base. The doubt reaches the tests that touch them.
   std::map<std::string, Doubt> uncertain_inputs;
-  std::vector<Doubt> doubts;  // they reach every test
+  std::vector<Doubt> doubts;     // they reach every test
+  bool base_is_partial = false;  // an earlier release recorded it, and compared less
   std::vector<FileDiff> diffs;
   std::vector<std::string> notes;
 
@@ -65,9 +85,17 @@ struct BuiltProject {
   Environment test_environment;
   // The files that such a command made just as it did at the base. They carry no change to their readers. Not saved.
   std::set<std::string> reproduced_files;
+  // As the tests will find them, and where they are recorded. Not saved.
+  TaintedFiles tainted_files;
+  fs::path taint_record;
+
+  // After a round of tests. Not saved.
+  std::map<std::string, TouchedFile> touched_files;  // but for programs and objects
+  bool compiled_in_tests = false;
+  std::string tree_change;  // how the work tree has ceased to be what was built; empty if it has not
 };
 FLAKECOV_RECORD(BuiltProject, system, build_dir, commit, branch, dirty, configuration, options, base, base_distance,
-                trust_base, seconds, slot_count, probes, idle_slots, modules, inputs, uncertain_inputs, doubts, diffs,
-                notes, manifest, blobs)
+                trust_base, seconds, slot_count, probes, idle_slots, modules, inputs, uncertain_inputs, doubts,
+                base_is_partial, diffs, notes, manifest, blobs)
 
 }  // namespace flakecov

@@ -2,22 +2,26 @@
 
 #include <algorithm>
 
+#include "instrument/records/link_flags.h"
 #include "instrument/records/pass_job.h"
 #include "support/hash.h"
 
 namespace flakecov {
 namespace {
 
-// A library stays the same one when its version rises.
-std::string without_version(const std::string& path) {
-  const size_t at = path.find(".so.", path.rfind('/') + 1);
-  return at == std::string::npos ? path : path.substr(0, at + 3);
-}
-
-Words behavioural_flags(Words flags) {
-  std::erase_if(flags, [](const std::string& flag) {
-    return contains(flag, "-soname") || contains(flag, "--build-id") || contains(flag, "-warn") || flag == "-s";
-  });
+// Without what changes neither what the program does nor how it is loaded.
+Words behavioural_flags(const Words& given, bool with_run_path) {
+  Words flags;
+  for (std::string& flag : split_link_flags(given)) {
+    const bool is_run_path = flag.starts_with("-rpath");
+    if (names_side_file(flag) || flag.starts_with("--build-id") || flag.starts_with("--warn-") ||
+        flag.starts_with("--no-warn-") || flag.ends_with("-fatal-warnings") || (is_run_path && !with_run_path)) {
+      continue;
+    }
+    // CMake pads the run path, to make room for the installed one.
+    if (is_run_path) flag.erase(flag.find_last_not_of(':') + 1);
+    flags.push_back(flag.starts_with("-soname=") ? without_version(flag) : flag);
+  }
   return flags;
 }
 
@@ -46,7 +50,7 @@ bool is_known_outside(const std::string& symbol, const BuiltLink& link, const Bu
 
 LinkChanges::LinkChanges(const Manifest& base, const BuildRecords& records, const Session& session,
                          const StateFolder& state)
-    : records_(records), session_(session), state_(state) {
+    : records_(records), session_(session), state_(state), base_is_whole_(base.is_whole()) {
   for (const ManifestLink& link : base.links) old_links_[without_version(link.output)] = &link;
   for (const Unit& unit : base.units) old_units_[unit.source] = &unit;
 }
@@ -55,8 +59,14 @@ void LinkChanges::compare(const BuiltLink& link, Module& module, SymbolChanges& 
   const std::string name = fs::path(link.output).filename();
   const auto old = old_links_.find(without_version(link.output));
   if (old == old_links_.end()) return module.changes.push_back({"", 0, "link", name + " was not built at the base"});
-  if (behavioural_flags(old->second->flags) != behavioural_flags(link.flags)) {
-    module.changes.push_back({"", 0, "flags", name + " is linked with other flags"});
+  const Change flags{"", 0, "flags", name + " is linked with other flags"};
+  if (behavioural_flags(old->second->flags, base_is_whole_) != behavioural_flags(link.flags, base_is_whole_)) {
+    module.changes.push_back(flags);
+  } else if (base_is_whole_ && old->second->flags != link.flags) {
+    module.file_changes.push_back(flags);
+  }
+  if (base_is_whole_ && old->second->edits != link.edits) {
+    module.changes.push_back({"", 0, "link", name + " is edited after its link, and not as at the base"});
   }
   compare_others(*old->second, link, module);
   compare_units(*old->second, link, module, symbols);

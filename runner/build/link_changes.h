@@ -27,6 +27,7 @@ class LinkChanges {
   const BuildRecords& records_;
   const Session& session_;
   const StateFolder& state_;
+  const bool base_is_whole_;
   std::map<std::string, const ManifestLink*> old_links_;
   std::map<std::string, const Unit*> old_units_;
   std::map<std::string, Findings> surveys_;

@@ -1,6 +1,11 @@
 #include "runner/build/manifest.h"
 
+#include <sys/stat.h>
+
+#include <ranges>
+
 #include "instrument/command/compiler_command.h"
+#include "runner/salted_hash.h"
 #include "support/hash.h"
 #include "support/process.h"
 #include "support/secrets.h"
@@ -20,12 +25,35 @@ void rewrite_strings(Json& json, const std::function<std::string(std::string)>& 
   }
 }
 
-// A flag that held a secret differs from its base ever after, which errs on the safe side.
-void mask_flags(Words& flags, std::map<std::string, std::string>& masked) {
-  for (std::string& flag : flags) {
-    const auto [known, is_new] = masked.try_emplace(flag);
-    if (is_new) known->second = mask_secrets(flag);
-    flag = known->second;
+// A secret is stored as its salted hash. A later run that knows the same secret puts it back, and so sees no change.
+class SecretVault {
+ public:
+  explicit SecretVault(const std::string& salt) {
+    for (const std::string& secret : known_secrets())
+      stand_ins_.emplace_back(secret, "\x02" + salted_hash(salt, {secret}) + "\x02");
+  }
+
+  // The text is made portable first, since a secret may be a part of the checkout's path.
+  std::string hide(std::string text, const PortablePaths& paths) const {
+    text = paths.portable(std::move(text));
+    for (const auto& [secret, stand_in] : stand_ins_) text = replace_all(std::move(text), secret, stand_in);
+    return text;
+  }
+
+  std::string reveal(std::string text) const {
+    for (const auto& [secret, stand_in] : stand_ins_ | std::views::reverse)
+      text = replace_all(std::move(text), stand_in, secret);
+    return text;
+  }
+
+ private:
+  std::vector<std::pair<std::string, std::string>> stand_ins_;
+};
+
+void read_outputs_of_version_1(const Json& json, Manifest& manifest) {
+  for (const auto& [key, outputs] :
+       {std::pair{"made_files", &manifest.outputs}, {"later_files", &manifest.later_outputs}}) {
+    for (const auto& [path, hash] : json.value(key, PathHashes{})) (*outputs)[path].contents = hash;
   }
 }
 
@@ -61,8 +89,9 @@ std::string compiler_path(const std::string& compiler) {
   return entry->second;
 }
 
-Manifest manifest_of(const BuildRecords& records, PathHashes made_files, FileHashes& hashes) {
-  Manifest manifest{.made_files = std::move(made_files)};
+Manifest manifest_of(const BuildRecords& records, BuildOutputs outputs, FileHashes& hashes) {
+  Manifest manifest{.outputs = std::move(outputs), .umask = umask(0), .version = 2};
+  umask(manifest.umask);
   std::set<std::string> system_files;
   for (const BuiltUnit& built : records.units()) {
     if (!built.is_linked && !BuildRecords::is_intact(built)) continue;
@@ -73,34 +102,42 @@ Manifest manifest_of(const BuildRecords& records, PathHashes made_files, FileHas
   for (const std::string& path : system_files) manifest.system_files[path] = hashes.exact(path);
   for (const BuiltLink& link : records.links()) {
     if (!link.observed) continue;
-    ManifestLink& entry = manifest.links.emplace_back(ManifestLink{link.output, link.flags, {}, link.others});
+    ManifestLink& entry =
+        manifest.links.emplace_back(ManifestLink{link.output, link.flags, {}, link.others, link.edits});
     for (const BuiltUnit* built : link.units) entry.sources.push_back(built->unit.source);
   }
   return manifest;
 }
 
-ManifestBlobs pack_manifest(Manifest manifest, const Repository& repository, const PortablePaths& paths) {
+ManifestBlobs pack_manifest(Manifest manifest, const Repository& repository, const PortablePaths& paths,
+                            const std::string& salt) {
   ManifestBlobs blobs;
   const auto add = [&](std::string contents) {
     std::string key = hash_text(contents);
     blobs.contents[key] = std::move(contents);
     return key;
   };
-  std::map<std::string, std::string> masked;
+  const SecretVault vault(manifest.salt = salt);
+  const auto hide_in = [&](Words& flags) {
+    for (std::string& flag : flags) flag = vault.hide(std::move(flag), paths);
+  };
+  const auto is_as_in_git = [&](const std::string& path) {
+    return is_within(path, repository.root()) && !manifest.outputs.contains(path) &&
+           repository.is_tracked(real_path(path).lexically_relative(repository.root()));
+  };
   std::map<std::string, std::string> keys;  // empty for a file that git tracks
   for (Unit& unit : manifest.units) {
-    mask_flags(unit.preprocessor_flags, masked);
-    mask_flags(unit.codegen_flags, masked);
+    hide_in(unit.preprocessor_flags);
+    hide_in(unit.codegen_flags);
     for (const std::string& input : unit.inputs) {
       const auto [key, is_new] = keys.try_emplace(input);
-      if (is_new && !(is_within(input, repository.root()) &&
-                      repository.is_tracked(real_path(input).lexically_relative(repository.root())))) {
-        if (const auto text = try_read_file(input)) key->second = add(mask_secrets(paths.portable(*text)));
+      if (is_new && !is_as_in_git(input)) {
+        if (const auto text = try_read_file(input)) key->second = add(vault.hide(*text, paths));
       }
       if (!key->second.empty()) unit.generated[input] = key->second;
     }
   }
-  for (ManifestLink& link : manifest.links) mask_flags(link.flags, masked);
+  for (ManifestLink& link : manifest.links) hide_in(link.flags);
   Json json = manifest;
   rewrite_strings(json, [&](std::string text) { return paths.portable(std::move(text)); });
   blobs.manifest = add(encode(json));
@@ -111,10 +148,14 @@ std::optional<Manifest> unpack_manifest(const std::string& key, const Store& sto
                                         const StateFolder& state) {
   auto json = decode<Json>(store.blob(key).value_or(""));
   if (!json) return std::nullopt;
-  rewrite_strings(*json, [&](std::string text) { return paths.local(std::move(text)); });
+  const bool has_salt = json->contains("salt") && json->at("salt").is_string();
+  const SecretVault vault(has_salt ? json->at("salt").get<std::string>() : "");
+  const auto restore = [&](std::string text) { return paths.local(vault.reveal(std::move(text))); };
+  rewrite_strings(*json, restore);
   Manifest manifest;
   try {
     json->get_to(manifest);
+    read_outputs_of_version_1(*json, manifest);
   } catch (const Json::exception&) {
     return std::nullopt;
   }
@@ -134,7 +175,7 @@ std::optional<Manifest> unpack_manifest(const std::string& key, const Store& sto
       if (is_new) {
         const auto stored = store.blob(hash);
         if (!stored) return std::nullopt;
-        const std::string text = paths.local(*stored);
+        const std::string text = restore(*stored);
         local->second = hash_text(text);
         if (!fs::exists(state.base_contents() / local->second)) write_file(state.base_contents() / local->second, text);
       }
@@ -142,10 +183,11 @@ std::optional<Manifest> unpack_manifest(const std::string& key, const Store& sto
     }
   }
   const fs::path laid_out = state.base_units() / "manifest";
-  if (try_read_file(laid_out) != key) {
+  const std::string layout = key + salted_hash(manifest.salt, known_secrets());
+  if (try_read_file(laid_out) != layout) {
     fs::remove(laid_out);
     lay_out_units(manifest.units, state);
-    write_file(laid_out, key);
+    write_file(laid_out, layout);
   }
   return manifest;
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analyzer/store.h"
-#include "runner/build/build_records.h"
+#include "runner/build/build_outputs.h"
 
 namespace flakecov {
 
@@ -12,19 +12,26 @@ struct ManifestLink {
   Words flags;
   Words sources;  // of its units, in the linker's order
   std::vector<OtherInput> others;
+  std::string edits;
 };
-FLAKECOV_RECORD(ManifestLink, output, flags, sources, others)
+FLAKECOV_RECORD(ManifestLink, output, flags, sources, others, edits)
 
 using PathHashes = std::map<std::string, std::string>;
 
 struct Manifest {
   std::vector<Unit> units;  // `generated` holds the keys of blobs with the files' contents
   std::vector<ManifestLink> links;
-  PathHashes system_files;  // headers and compilers
-  PathHashes made_files;    // what the build made besides objects and programs, and what git ignores
-  PathHashes later_files;   // what a test command that builds made besides, and the next run may find there
+  PathHashes system_files;     // headers and compilers
+  BuildOutputs outputs;        // also what git ignores
+  BuildOutputs later_outputs;  // what a test command that builds made besides, and the next run may find there
+  uint32_t umask = 0;
+  std::string salt;  // of the hashes that stand in place of secrets
+  int version = 1;
+
+  // Version 1 knows nothing of folders, modes, programs' names, run paths and edits after a link.
+  bool is_whole() const { return version > 1; }
 };
-FLAKECOV_RECORD(Manifest, units, links, system_files, made_files, later_files)
+FLAKECOV_RECORD(Manifest, units, links, system_files, outputs, later_outputs, umask, salt, version)
 
 // The manifest and the contents that it names, by their keys in the store.
 struct ManifestBlobs {
@@ -33,8 +40,9 @@ struct ManifestBlobs {
 };
 FLAKECOV_RECORD(ManifestBlobs, manifest, contents)
 
-Manifest manifest_of(const BuildRecords& records, PathHashes made_files, FileHashes& hashes);
-ManifestBlobs pack_manifest(Manifest manifest, const Repository& repository, const PortablePaths& paths);
+Manifest manifest_of(const BuildRecords& records, BuildOutputs outputs, FileHashes& hashes);
+ManifestBlobs pack_manifest(Manifest manifest, const Repository& repository, const PortablePaths& paths,
+                            const std::string& salt);
 
 // Empty if the store lacks any part. Also lays the base's units out for the wrapper.
 std::optional<Manifest> unpack_manifest(const std::string& key, const Store& store, const PortablePaths& paths,

@@ -105,6 +105,11 @@ std::multimap<std::string, std::string> archive_members(const fs::path& path) {
   return members;
 }
 
+std::string without_version(const std::string& path) {
+  const size_t at = path.find(".so.", path.rfind('/') + 1);
+  return at == std::string::npos ? path : path.substr(0, at + 3);
+}
+
 bool is_binary_product(const fs::path& path) {
   std::error_code ignored;
   if (!fs::is_regular_file(path, ignored)) return false;

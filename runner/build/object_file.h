@@ -37,6 +37,9 @@ class SymbolTable {
 // Each member's name and the hash of its contents. Empty for a thin archive.
 std::multimap<std::string, std::string> archive_members(const fs::path& path);
 
+// A shared library stays the same one when its version rises.
+std::string without_version(const std::string& path);
+
 // Whether the file is an object, an archive, a library or a program.
 bool is_binary_product(const fs::path& path);
 

@@ -4,8 +4,39 @@
 #include <unistd.h>
 
 #include "support/error.h"
+#include "support/hash.h"
+#include "support/process.h"
 
 namespace flakecov {
+namespace {
+
+// Empty for a user with no home.
+fs::path outside_folders() {
+  const std::string cache = environment_value("XDG_CACHE_HOME");
+  const std::string home = environment_value("HOME");
+  if (cache.empty() && home.empty()) return {};
+  return real_path(cache.empty() ? fs::path(home) / ".cache" : fs::path(cache)) / "flakecov/builds";
+}
+
+}  // namespace
+
+bool is_default_build_folder(const Settings& settings) {
+  return is_within(settings.build_dir, settings.root / ".flakecov") || is_within(settings.build_dir, outside_folders());
+}
+
+bool move_build_folder_out(const Settings& settings) {
+  const fs::path outside = outside_folders();
+  if (!is_within(settings.build_dir, settings.root / ".flakecov") || outside.empty() ||
+      is_within(outside, settings.root))
+    return false;
+  const fs::path target = outside / hash_text(settings.build_dir.native());
+  std::error_code failure;
+  fs::remove_all(target, failure);
+  if (!fs::create_directories(target, failure)) return false;
+  fs::remove_all(settings.build_dir);
+  fs::create_directory_symlink(target, settings.build_dir);
+  return true;
+}
 
 StateFolder open_state_folder(const Settings& settings) {
   const fs::path folder = settings.build_dir / "flakecov-state";

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "instrument/command/flag_table.h"
+#include "runner/build/build_outputs.h"
 #include "runner/build/object_file.h"
 #include "support/hash.h"
 
@@ -47,13 +48,17 @@ ChangeSet WorkTree::changes_since(const std::string& commit) {
   return changes;
 }
 
-std::string WorkTree::describe_sources() {
-  const std::string commit = repository_.head();
-  std::string facts = commit;
-  for (const ChangedFile& file : changes_since(commit).files) {
-    facts += "\n" + file.path + " " + hash_file(repository_.root() / file.path);
+TreeState WorkTree::state() {
+  TreeState state{.commit = repository_.head(), .moves = head_moves()};
+  for (const ChangedFile& file : changes_since(state.commit).files) {
+    state.edits[repository_.root() / file.path] = hash_file(repository_.root() / file.path);
   }
-  return hash_text(facts);
+  return state;
+}
+
+std::string WorkTree::head_moves() const {
+  const fs::path folder = repository_.git_folder();
+  return file_stamp(folder / "HEAD") + " " + file_stamp(folder / "logs/HEAD");
 }
 
 std::string WorkTree::describe_surroundings(const ChangeSet& edits) const {
@@ -75,33 +80,49 @@ void WorkTree::add_products(const std::set<std::string>& paths) {
   save_record(record_, products_);
 }
 
-std::set<std::string> WorkTree::untracked_files() const {
-  constexpr size_t largest_ignored_folder = 5000;
-  std::set<std::string> files;
-  for (const std::string& path : products_) {
-    if (fs::exists(path) && !is_skipped(path) &&
-        !repository_.is_tracked(fs::path(path).lexically_relative(repository_.root()))) {
-      files.insert(path);
+// Git knows no folders. Returns whether this one holds a tracked file.
+bool WorkTree::add_untracked_folders(const fs::path& folder, const std::set<fs::path>& ignored,
+                                     std::set<std::string>& paths) const {
+  bool is_tracked = false;
+  std::error_code unreadable;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, unreadable)) {
+    if (entry.is_symlink() || !entry.is_directory()) {
+      is_tracked = is_tracked || repository_.is_tracked(entry.path().lexically_relative(repository_.root()));
+    } else if (!ignored.contains(entry.path()) && !is_skipped(entry.path()) && !is_bookkeeping(entry.path())) {
+      is_tracked |= add_untracked_folders(entry.path(), ignored, paths);
     }
   }
+  const auto holds = [&](const fs::path& skipped) { return is_within(skipped, folder); };
+  if (!is_tracked && std::ranges::none_of(skipped_, holds)) paths.insert(folder);
+  return is_tracked;
+}
+
+std::set<std::string> WorkTree::untracked_paths(const std::function<bool(const fs::path&)>& is_built_in) const {
+  constexpr size_t largest_ignored_folder = 5000;
+  const fs::path& root = repository_.root();
+  const auto is_left_out = [&](fs::path path) {
+    while (path != root && path.has_relative_path() && !is_bookkeeping(path)) path = path.parent_path();
+    return path != root;
+  };
+  std::set<std::string> paths;
+  for (const std::string& path : products_) {
+    if (!is_skipped(path) && !is_left_out(path) && !repository_.is_tracked(fs::path(path).lexically_relative(root)))
+      paths.insert(path);
+  }
+  std::set<fs::path> ignored_folders;
   for (const std::string& ignored : repository_.ignored_paths()) {
     const bool is_folder = ignored.ends_with('/');
-    const fs::path path = repository_.root() / ignored.substr(0, ignored.size() - (is_folder ? 1 : 0));
-    if (is_skipped(path)) continue;
-    Words inside;
-    std::error_code unreadable;
-    for (fs::recursive_directory_iterator entry(path, unreadable), end;
-         is_folder && entry != end && inside.size() <= largest_ignored_folder; entry.increment(unreadable)) {
-      if (is_skipped(entry->path())) {
-        entry.disable_recursion_pending();
-      } else if (entry->is_symlink() || !entry->is_directory()) {
-        inside.push_back(entry->path());
-      }
-    }
-    if (!is_folder) files.insert(path);
-    if (inside.size() <= largest_ignored_folder) files.insert(inside.begin(), inside.end());
+    const fs::path path = root / ignored.substr(0, ignored.size() - (is_folder ? 1 : 0));
+    if (is_folder) ignored_folders.insert(path);
+    if (is_skipped(path) || is_left_out(path)) continue;
+    paths.insert(path);
+    if (!is_folder) continue;
+    const size_t limit = is_built_in(path) ? SIZE_MAX : largest_ignored_folder;
+    std::set<std::string> inside = paths_below(path, [&](const fs::path& entry) { return is_skipped(entry); }, limit);
+    if (inside.size() < limit) paths.merge(inside);
   }
-  return files;
+  add_untracked_folders(root, ignored_folders, paths);
+  return paths;
 }
 
 void describe_change(const ChangeSet& changes, const Repository& repository, const StateFolder& state,

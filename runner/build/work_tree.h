@@ -1,9 +1,18 @@
 #pragma once
 
+#include <functional>
+
 #include "instrument/records/session.h"
 #include "runner/settings.h"
 
 namespace flakecov {
+
+struct TreeState {
+  std::string commit;
+  std::map<std::string, std::string> edits;  // hashes, by absolute path
+  std::string moves;                         // changes whenever HEAD is moved, even if it is moved back
+};
+FLAKECOV_RECORD(TreeState, commit, edits, moves)
 
 // The work tree without what builds and tests have left in it. A project need not ignore its own products: they are no
 // edits, and the manifest compares them as it does the files of the build folder.
@@ -13,8 +22,8 @@ class WorkTree {
 
   ChangeSet changes_since(const std::string& commit);
 
-  // Identifies the commit and the edits on top of it.
-  std::string describe_sources();
+  TreeState state();
+  std::string head_moves() const;
   // Identifies which files there are, and what is committed of those that no compiler reads.
   std::string describe_surroundings(const ChangeSet& edits) const;
 
@@ -22,13 +31,16 @@ class WorkTree {
   void adopt_new_files() { adopts_ = true; }
   void add_products(const std::set<std::string>& paths);
 
-  // Absolute paths of the products and of the ignored files, but for large ignored folders and other builds.
-  std::set<std::string> untracked_files() const;
+  // The products, the ignored files and the folders that hold nothing tracked. A large ignored folder is left out
+  // unless `is_built_in` says that the build writes there.
+  std::set<std::string> untracked_paths(const std::function<bool(const fs::path&)>& is_built_in) const;
   const std::set<std::string>& products() const { return products_; }
 
  private:
   bool is_product(const ChangedFile& file);
   bool is_skipped(const fs::path& path) const;
+  bool add_untracked_folders(const fs::path& folder, const std::set<fs::path>& ignored,
+                             std::set<std::string>& paths) const;
 
   const Repository& repository_;
   const fs::path record_;

@@ -8,9 +8,12 @@
 #include "runner/build/base_choice.h"
 #include "runner/build/build.h"
 #include "runner/build/changed_symbols.h"
+#include "runner/build/configurer.h"
+#include "runner/build/leftovers.h"
 #include "runner/build/mentions.h"
 #include "runner/build/own_folders.h"
 #include "runner/build/staleness.h"
+#include "runner/build/touched_files.h"
 #include "runner/build/work_tree.h"
 #include "support/error.h"
 #include "support/hash.h"
@@ -22,11 +25,11 @@ namespace {
 struct SavedBuild {
   BuiltProject project;
   std::string root;
-  std::string sources;  // identifies the commit and the edits on top of it
+  TreeState tree;
   std::set<std::string> products;
   ManifestBlobs blobs;
 };
-FLAKECOV_RECORD(SavedBuild, project, root, sources, products, blobs)
+FLAKECOV_RECORD(SavedBuild, project, root, tree, products, blobs)
 
 std::string platform() {
   utsname system{};
@@ -49,20 +52,24 @@ struct Workspace::State {
   WorkTree tree{settings, repository, cache_dir};
   Leftovers leftovers{state.path() / "leftovers"};
   KeptObjects kept{state, hashes};
+  Configurer configurer{settings, state};
 
   std::unique_ptr<BuildSystem> system;
   Session session;
   std::optional<Manifest> base_manifest;
   std::optional<BuildActivity> activity;  // only a build with a trusted base and no manifest is watched
   BuiltProject project;
-  PathHashes made_files;
-  std::set<std::string> archives;
+  BuildOutputs outputs;
+  std::set<std::string> linked;
+  TreeState built_tree;
+  uint64_t tests_since = 0;  // whatever changes from this time on is the tests' doing
   ManifestBlobs blobs;
   std::string records_stamp;  // when they were last assessed
 
   std::string stamp_of_records() const { return file_stamp(state.units()) + file_stamp(state.links()); }
   fs::path saved_build() const { return state.path() / "build"; }
   fs::path saved_activity() const { return state.path() / "activity"; }
+  fs::path saved_outputs() const { return state.path() / "outputs"; }
   const Manifest* base() const { return base_manifest ? &*base_manifest : nullptr; }
 
   void run(const Command& command) {
@@ -71,6 +78,7 @@ struct Workspace::State {
 
   void configure() {
     progress.stage("Configuring");
+    built_tree.moves = tree.head_moves();
     project = {.system = system->name(),
                .build_dir = settings.build_dir,
                .commit = repository.head(),
@@ -79,9 +87,12 @@ struct Workspace::State {
     const ChangeSet edits = tree.changes_since(project.commit);
     project.dirty = !edits.files.empty() || !edits.unreadable_submodules.empty();
     tree.adopt_new_files();
-    // Globs are read only while configuring, and so may be any file, with no word to the build system.
-    const bool same_files = is_configured_as(state.path() / "sources", {tree.describe_surroundings(edits)});
-    system->configure([&](const Command& command) { run(command); }, !same_files);
+    configurer.configure(*system, tree.describe_surroundings(edits), [&](const Command& command) {
+      constexpr int trace_megabytes = 64;
+      BuildActivity seen;
+      run_build_command(command, state.path() / "build.log", progress, &seen, trace_megabytes);
+      return seen;
+    });
     project.configuration = system->toolchain() + ", " + platform();
     Words options = settings.configure_args;
     append(options, {settings.preset, settings.build_command, settings.source_dir.lexically_relative(settings.root)});
@@ -92,6 +103,7 @@ struct Workspace::State {
     const auto baseline =
         project.base.empty() ? std::nullopt : store.baseline(project.base, project.configuration, project.options);
     base_manifest = baseline ? unpack_manifest(baseline->manifest, store, paths, state) : std::nullopt;
+    project.base_is_partial = base_manifest && !base_manifest->is_whole();
   }
 
   void open_session() {
@@ -159,14 +171,17 @@ struct Workspace::State {
     return remove_stale_outputs(records, symbols, session, state, kept, is_first) || is_first;
   }
 
-  std::set<std::string> untracked_files() const {
-    std::set<std::string> files = files_in_build_folder(settings.build_dir, state, *system);
-    for (const std::string& file : tree.untracked_files()) {
-      const Words parts = split(session.display_path(file), '/');
-      if (std::ranges::none_of(parts, [&](const auto& part) { return system->is_bookkeeping(part); }))
-        files.insert(file);
-    }
-    return files;
+  std::set<std::string> paths_in_build_folder() const {
+    return paths_below(settings.build_dir,
+                       [&](const fs::path& path) { return path.native() == state.path().native(); });
+  }
+
+  std::set<std::string> untracked_paths() const {
+    std::set<std::string> found = paths_in_build_folder();
+    found.merge(tree.untracked_paths([&](const fs::path& folder) {
+      return std::ranges::any_of(linked, [&](const std::string& program) { return is_within(program, folder); });
+    }));
+    return found;
   }
 
   // What one round finds can call for probes in other units, and those can find more.
@@ -179,29 +194,101 @@ struct Workspace::State {
     BuildRecords records(session, state, hashes);
     for (int round = 0; round < most_rounds && prepare_round(records, round == 0); ++round) {
       std::optional<Backdating> backdating;
-      if (round == 0 && system->builds_anywhere()) backdating.emplace(untracked_files(), records);
+      if (round == 0 && system->builds_anywhere()) backdating.emplace(untracked_paths(), records);
       if (round == 0 && is_new_folder && !system->builds_anywhere())
-        backdating.emplace(binaries_in_folder(settings.build_dir), records);
+        backdating.emplace(paths_in_build_folder(), records);
       run(command);
+      configurer.note_cache(*system);
       if (activity) save_record(saved_activity(), *activity);
       update_change();
       backdating.reset();
       records.reload();
     }
+    check_tree_after_build();
     take_stock(records);
     assess(records);
   }
 
-  void take_stock(const BuildRecords& records) {
-    archives = untracked_files();
-    made_files = hash_made_files(archives, records, &leftovers, hashes);
-    std::erase_if(archives, [](const std::string& file) { return !file.ends_with(".a"); });
+  void build_where_globs_allow() {
+    try {
+      build_until_settled();
+    } catch (const Error&) {
+      if (pending_interrupt() != 0 || !configurer.lists_own_folder() || !move_build_folder_out(settings)) throw;
+      progress.note("The project's globs reach into .flakecov, so the build moves to " +
+                    real_path(settings.build_dir).string());
+      throw BuildFolderMoved{};
+    }
   }
 
-  void assess(const BuildRecords& records, PathHashes later_files = {}) {
-    Manifest head = manifest_of(records, made_files, hashes);
-    head.later_files = std::move(later_files);
-    const BuildFacts facts{session, state, records, head, base(), archives, hashes};
+  void note_tree_change(const std::string& change) {
+    if (change.empty() || !project.tree_change.empty()) return;
+    project.tree_change = change;
+    project.dirty = true;
+    project.notes.push_back("This run is no base, since " + change + " while it ran.");
+  }
+
+  void doubt_changed_tree() {
+    if (project.tree_change.empty()) return;
+    project.doubts.push_back(
+        {"tree-changed", project.tree_change + " during the run", "Leave the work tree alone, and run again."});
+  }
+
+  void check_tree_after_build() {
+    const std::string moves = std::exchange(built_tree, tree.state()).moves;
+    if (built_tree.commit != project.commit || built_tree.moves != moves) note_tree_change("HEAD moved");
+    doubt_changed_tree();
+  }
+
+  void check_tree_after_tests(const std::set<std::string>& written) {
+    const TreeState now = tree.state();
+    const TreeState before = std::exchange(built_tree, now);
+    if (now.commit != before.commit || now.moves != before.moves) note_tree_change("HEAD moved");
+    std::vector<std::pair<std::string, std::string>> edits;
+    std::ranges::set_symmetric_difference(now.edits, before.edits, std::back_inserter(edits));
+    for (const auto& [path, hash] : edits) {
+      if (!written.contains(path)) note_tree_change(session.display_path(path) + " was edited");
+    }
+    doubt_changed_tree();
+  }
+
+  void take_stock(const BuildRecords& records) {
+    for (const BuiltLink& link : records.links()) linked.insert(link.output);
+    std::set<std::string> found = untracked_paths();
+    outputs = leftovers.take_from(found);
+    outputs.merge(describe_outputs(found, records, hashes));
+    // The build may have rewritten them, or the user. Either way, the tests of this commit saw them as they are now.
+    for (const auto& [path, hash] : project.dirty ? TreeState().edits : built_tree.edits) {
+      outputs[path] = {OutputKind::edited, 0, hashes.portable(path)};
+    }
+    save_record(saved_outputs(), outputs);
+  }
+
+  void prepare_for_tests() {
+    if (tests_may_build()) project.test_environment = build_environment();
+    project.taint_record = state.path() / "tainted-files";
+    project.tainted_files = load_record<TaintedFiles>(project.taint_record).value_or(TaintedFiles{});
+    std::erase_if(project.tainted_files, [](const auto& file) { return file.second.stamp != file_stamp(file.first); });
+    tests_since = file_system_time(state.path() / "tests-started");
+  }
+
+  // What the test command has built is compared as the build's own outputs are.
+  void assess_later_outputs(const std::set<std::string>& found) {
+    const BuildRecords records(session, state, hashes);
+    BuildOutputs later = describe_outputs(found, records, hashes);
+    for (const auto& [path, output] : later) {
+      if (output.kind == OutputKind::program || output.kind == OutputKind::object) project.touched_files.erase(path);
+    }
+    for (const auto& [path, then] : base() != nullptr ? base()->later_outputs : BuildOutputs{}) {
+      if (later.contains(path) && later.at(path).contents == then.contents) project.reproduced_files.insert(path);
+    }
+    std::erase_if(later, [&](const auto& output) { return outputs.contains(output.first); });
+    assess(records, std::move(later));
+  }
+
+  void assess(const BuildRecords& records, BuildOutputs later_outputs = {}) {
+    Manifest head = manifest_of(records, outputs, hashes);
+    head.later_outputs = std::move(later_outputs);
+    const BuildFacts facts{session, state, records, head, base(), hashes};
     project.uncertain_inputs.clear();
     project.idle_slots = kept.idle_slots(records, session);
     kept.remember(records, session);
@@ -209,7 +296,7 @@ struct Workspace::State {
     assess_programs(facts, project);
     assess_objects(facts, project);
     if (activity) assess_without_manifest(facts, *activity, project);
-    if (!project.dirty) blobs = pack_manifest(head, repository, paths);
+    if (!project.dirty) blobs = pack_manifest(head, repository, paths, store.salt());
     store_blobs();
     hashes.save();
     records_stamp = stamp_of_records();
@@ -238,11 +325,10 @@ BuiltProject Workspace::build() {
   s.configure();
   choose_base(s.settings, s.repository, s.store, s.project);
   s.open_session();
-  s.build_until_settled();
+  s.build_where_globs_allow();
   s.project.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
-  const std::string sources = s.tree.describe_sources();
-  save_record(s.saved_build(), SavedBuild{s.project, s.repository.root(), sources, s.tree.products(), s.blobs});
-  if (s.tests_may_build()) s.project.test_environment = s.build_environment();
+  save_record(s.saved_build(), SavedBuild{s.project, s.repository.root(), s.built_tree, s.tree.products(), s.blobs});
+  s.prepare_for_tests();
   return s.project;
 }
 
@@ -259,7 +345,8 @@ BuiltProject Workspace::load() {
                 "; its tests run only at those same paths");
   }
   s.tree.add_products(saved->products);
-  if (saved->sources != s.tree.describe_sources()) {
+  s.built_tree = s.tree.state();
+  if (saved->tree.commit != s.built_tree.commit || saved->tree.edits != s.built_tree.edits) {
     throw Error("the sources have changed since the build" + remedy);
   }
   for (const Module& module : saved->project.modules) {
@@ -276,29 +363,26 @@ BuiltProject Workspace::load() {
     s.load_base();
     s.activity = load_record<BuildActivity>(s.saved_activity());
     s.take_stock(BuildRecords(s.session, s.state, s.hashes));
-    s.project.test_environment = s.build_environment();
     s.records_stamp = s.stamp_of_records();
   }
+  s.prepare_for_tests();
   return s.project;
 }
 
-BuiltProject Workspace::after_tests(const std::vector<std::string>& written) {
+BuiltProject Workspace::after_tests(const std::set<std::string>& written) {
   State& s = *state_;
-  s.leftovers.add(written, s.session);
-  const bool wrote_in_tree = std::ranges::any_of(written, [&](const std::string& path) {
-    return is_within(path, s.repository.root()) && !is_within(path, s.settings.build_dir);
-  });
-  const bool built_more = s.tests_may_build() && s.records_stamp != s.stamp_of_records();
-  if (wrote_in_tree || built_more) s.tree.changes_since(s.project.commit);
-  if (built_more) {
-    const BuildRecords records(s.session, s.state, s.hashes);
-    PathHashes later_files = hash_made_files(s.untracked_files(), records, nullptr, s.hashes);
-    for (const auto& [path, hash] : s.base() != nullptr ? s.base()->later_files : PathHashes{}) {
-      if (later_files.contains(path) && later_files.at(path) == hash) s.project.reproduced_files.insert(path);
-    }
-    std::erase_if(later_files, [&](const auto& file) { return s.made_files.contains(file.first); });
-    s.assess(records, std::move(later_files));
+  s.check_tree_after_tests(written);
+  const std::set<std::string> found = s.untracked_paths();
+  s.project.touched_files = files_touched_since(s.tests_since, found, written);
+  std::set<std::string> left;
+  for (const auto& [path, touch] : s.project.touched_files) left.insert(path);
+  if (!left.empty()) {
+    if (s.outputs.empty()) s.outputs = load_record<BuildOutputs>(s.saved_outputs()).value_or(BuildOutputs{});
+    s.leftovers.add(left, s.outputs);
   }
+  s.project.compiled_in_tests = s.tests_may_build() && s.records_stamp != s.stamp_of_records();
+  if (s.project.compiled_in_tests) s.assess_later_outputs(found);
+  s.tests_since = file_system_time(s.state.path() / "tests-started");
   return s.project;
 }
 

@@ -52,6 +52,18 @@ const std::vector<BaseView::Place>& BaseView::places(const TestId& test) const {
   return found == places_.end() ? none : found->second;
 }
 
+std::set<std::string> BaseView::states_found(const std::string& file_fingerprint, const std::string& test) const {
+  std::set<std::string> states;
+  for (const Schedule& schedule : schedules_) {
+    const auto file = schedule.found.find(file_fingerprint);
+    if (file == schedule.found.end() || !file->second.contains(test)) continue;
+    // What a test found when it failed is no proof of anything.
+    if (standing({"", test}) == AtBase::passed)
+      states.insert(file->second.at(test).begin(), file->second.at(test).end());
+  }
+  return states;
+}
+
 std::set<std::string> BaseView::writers(const std::string& file_fingerprint) const {
   std::set<std::string> names;
   for (const Schedule& schedule : schedules_) {

@@ -1,6 +1,8 @@
 // What the store knows of the base: its results, and how its tests were defined and ordered.
 #pragma once
 
+#include <algorithm>
+
 #include "analyzer/verdict.h"
 #include "runner/build/built_project.h"
 #include "runner/judge/schedule.h"
@@ -31,11 +33,14 @@ class BaseView {
   BaseView(const BaseView&) = delete;
   BaseView& operator=(const BaseView&) = delete;
 
+  bool has_base() const { return has_base_; }
+  bool has_outside_servers() const { return std::ranges::any_of(schedules_, &Schedule::has_outside_servers); }
   bool is_trusted() const { return is_trusted_; }
   AtBase standing(const TestId& test) const;
   const std::map<TestId, BaseResult>& results() const { return baseline_.tests; }
   const std::vector<Place>& places(const TestId& test) const;
   std::set<std::string> writers(const std::string& file_fingerprint) const;
+  std::set<std::string> states_found(const std::string& file_fingerprint, const std::string& test) const;
 
   // Whether this run selects at least the tests that the base's runs did.
   bool is_covered() const { return is_covered_; }

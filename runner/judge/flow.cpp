@@ -3,80 +3,176 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
+
+#include "support/hash.h"
 
 namespace flakecov {
+namespace {
 
-Flow::Flow(const BaseView& base, const Fingerprints& fingerprints, std::vector<fs::path> shared_folders,
-           Catalog& catalog)
-    : base_(base), fingerprints_(fingerprints), shared_folders_(std::move(shared_folders)), catalog_(catalog) {}
+// Going through the writers of a path for each of its users is too much where every test writes it.
+constexpr size_t most_listed_writers = 16;
 
-size_t Flow::add(const std::string& name, Words prerequisites, const Scan& scan, Reach own) {
-  by_name_[name].push_back(nodes_.size());
-  nodes_.push_back({name, std::move(prerequisites), &scan, round_, std::move(own), {}});
-  return nodes_.size() - 1;
+}  // namespace
+
+Flow::Flow(const BuiltProject& project, const fs::path& root, const PathHistory& history, const BaseView& base,
+           const Fingerprints& fingerprints, Catalog& catalog)
+    : project_(project),
+      root_(root),
+      history_(history),
+      base_(base),
+      fingerprints_(fingerprints),
+      catalog_(catalog),
+      shared_folders_{root, real_path(project.build_dir), real_path(fs::temp_directory_path())} {}
+
+std::string Flow::display_path(std::string_view path) const {
+  for (const std::string& folder : {project_.build_dir, root_.string()}) {
+    if (is_within(path, folder) && path.size() > folder.size()) return std::string(path.substr(folder.size() + 1));
+  }
+  return std::string(path);
 }
 
-void Flow::link_files() {
-  Writers by_path;
-  Writers by_folder;
-  for (size_t i = 0; i < nodes_.size(); ++i) {
-    for (const std::string_view path : nodes_[i].scan->writes) {
-      by_path[std::string(path)].push_back(i);
-      by_folder[parent_of(std::string(path))].push_back(i);
-    }
-  }
-  files_.clear();
-  for (size_t i = 0; i < nodes_.size(); ++i) {
-    nodes_[i].inputs.clear();
-    for (const Scan::Read& read : nodes_[i].scan->reads) {
-      const auto [entry, is_new] = files_.try_emplace({read.path, read.is_listing});
-      File& file = entry->second;
-      if (is_new) file = look_up(read, by_path, by_folder);
-      const bool others_write = file.writers.size() > 1 || (!file.writers.empty() && file.writers.front() != i);
-      file.is_shared = file.is_shared || others_write;
-      if (others_write || !file.lapsed_writers.empty()) nodes_[i].inputs.emplace_back(read.interval, &file);
-    }
-  }
+const std::string& Flow::fingerprint(std::string_view path) {
+  const auto [entry, is_new] = fingerprints_by_path_.try_emplace(path);
+  if (is_new) entry->second = fingerprints_.of_file(std::string(path));
+  return entry->second;
 }
 
-Flow::File Flow::look_up(const Scan::Read& read, const Writers& by_path, const Writers& by_folder) {
-  const std::string path(read.path);
-  File file{.fingerprint = fingerprints_.of_file(read.is_listing ? path + "/" : path)};
-  std::set<size_t> writers;
-  const auto collect = [&](const Writers& index, const std::string& key) {
-    if (const auto found = index.find(key); found != index.end())
-      writers.insert(found->second.begin(), found->second.end());
-  };
-  if (read.is_listing) collect(by_folder, path);
-  // Renaming or removing a folder touches all that is in it.
-  for (std::string place = path; place != "/"; place = parent_of(place)) {
+std::vector<const Writers*> Flow::other_writers(size_t execution, std::string_view path, const PathUse& use) {
+  std::vector<const Writers*> found;
+  for (std::string_view place = path; !place.empty(); place = folder_of(place)) {
+    const Writers* writers = history_.writers_of(place);
     const auto lies_within = [&](const fs::path& shared) { return is_within(shared, place); };
-    if (by_path.contains(place) && std::ranges::none_of(shared_folders_, lies_within)) collect(by_path, place);
+    if (writers == nullptr || !writers->any_but(execution) || std::ranges::any_of(shared_folders_, lies_within))
+      continue;
+    shared_.insert(place);
+    // Renaming or removing a folder touches all that is in it. Making one harms nobody who then finds it.
+    std::error_code missing;
+    if (use.missed || !writers->only_created || (place == path && !fs::is_directory(place, missing)))
+      found.push_back(writers);
   }
-  file.writers.assign(writers.begin(), writers.end());
-  file.lapsed_writers = base_.writers(file.fingerprint);
-  for (const size_t writer : writers) file.lapsed_writers.erase(nodes_[writer].name);
-  for (const std::string& name : file.lapsed_writers) {
-    file.from_lapsed.add(
+  const Writers* into = use.listed ? history_.writers_into(path) : nullptr;
+  if (into != nullptr && into->any_but(execution)) found.push_back(into);
+  return found;
+}
+
+// Empty if it is not known.
+std::string Flow::state_found(size_t execution, std::string_view path, const PathUse& use) {
+  if (use.found_absent()) return absent_state;
+  if (use.missed || use.listed) return "";
+  if (!use.looked && !use.read) return "present";
+  std::error_code failure;
+  if (fs::is_directory(path, failure)) return "folder";
+  const Writers* writers = history_.writers_of(path);
+  if (writers != nullptr && !writers->all_before({execution, history_.nodes()[execution].lifetime()})) return "";
+  const auto [entry, is_new] = contents_.try_emplace(path);
+  constexpr uintmax_t largest_compared = uintmax_t{64} << 20;
+  if (is_new && fs::file_size(path, failure) <= largest_compared) {
+    entry->second = hash_file(path) + std::to_string(static_cast<int>(fs::status(path, failure).permissions()));
+  }
+  return entry->second;
+}
+
+void Flow::add_lapsed_writers(Link& link, std::string_view path, const std::string& user) {
+  const auto [lapsed, is_new] = lapsed_.try_emplace(path);
+  if (is_new) lapsed->second = base_.writers(fingerprint(path));
+  if (const Writers* writers = is_new ? history_.writers_of(path) : nullptr) {
+    for (const Writers::Entry& writer : writers->all()) lapsed->second.erase(history_.nodes()[writer.execution].name());
+  }
+  for (const std::string& name : lapsed->second | std::views::take(most_listed_writers)) {
+    if (name == user) continue;
+    link.lapsed_writers.insert(name);
+    link.from_the_past.add(
         catalog_.id_of(Change{.kind = "test-order",
-                              .detail = fmt::format("{} no longer writes {}", name, fs::path(path).filename().string()),
+                              .detail = fmt::format("{} no longer writes {}", name, display_path(path)),
                               .weak = true}));
   }
-  return file;
 }
 
-void Flow::settle() {
-  ++round_;
-  link_files();
+void Flow::link_path(size_t execution, std::string_view path, const PathUse& use) {
+  const PathHistory::Node& user = history_.nodes()[execution];
+  const Writers::Entry self{execution, user.lifetime()};
+  const std::vector<const Writers*> others = other_writers(execution, path, use);
+  const auto tainted =
+      project_.tainted_files.empty() ? project_.tainted_files.end() : project_.tainted_files.find(std::string(path));
+  const bool is_tainted =
+      tainted != project_.tainted_files.end() && std::ranges::count(tainted->second.seen_at, project_.base) == 0;
+  const bool has_company =
+      std::ranges::any_of(others, [&](const Writers* writers) { return writers->any_beside(self); });
+  if (!use.learnt() && !(use.read_back && has_company)) return;
+
+  Link link{.path = path, .interval = use.interval};
+  for (std::string_view place = path; !place.empty() && use.learnt(); place = use.missed ? folder_of(place) : "") {
+    add_lapsed_writers(link, place, user.name());
+  }
+  if (others.empty() && !is_tainted && link.lapsed_writers.empty()) return;
+
+  const std::string state = has_company ? "" : state_found(execution, path, use);
+  if (!state.empty() && user.round == 0) found_[fingerprint(path)][user.name()].insert(state);
+  const std::set<std::string> then = base_.states_found(fingerprint(path), user.name());
+  if (then.contains(state) || project_.reproduced_files.contains(std::string(path))) return;
+  if (is_tainted) link.from_the_past.add(catalog_.id_of(tainted->second.change));
+
+  // One that now comes too late has left the path otherwise than at the base.
+  const bool all_count = !state.empty() && !then.empty();
+  for (const Writers* writers : others) {
+    if (writers->all().size() > most_listed_writers) {
+      if (all_count || writers->any_beside(self) || (use.learnt() && writers->any_before(self)))
+        link.crowds.push_back(writers);
+      if (writers != history_.writers_of(path) || !writers->any_beside(self)) continue;
+    }
+    for (const auto& [writer, lifetime] : writers->all()) {
+      const bool is_beside = lifetime.overlaps(self.lifetime);
+      const bool is_earlier = use.learnt() && lifetime.ended_before(self.lifetime);
+      if (writer == execution ||
+          !(is_beside || ((is_earlier || all_count) && writers->all().size() <= most_listed_writers)))
+        continue;
+      link.writers.push_back(writer);
+      const bool has_own_address = use.first_write == Access::create && is_address(path);
+      if (is_beside && writers == history_.writers_of(path) && !has_own_address) link.beside.push_back(writer);
+    }
+  }
+  nodes_[execution].links.push_back(std::move(link));
+}
+
+// It may have read whatever was written before it ended.
+void Flow::link_unwatched(size_t execution) {
+  const Lifetime& lifetime = history_.nodes()[execution].lifetime();
+  Link link{.interval = 0};
+  for (size_t other = 0; other < nodes_.size() && link.writers.size() < most_listed_writers; ++other) {
+    const PathHistory::Node& node = history_.nodes()[other];
+    if (other == execution || nodes_[other].own.met.empty() || lifetime.ended_before(node.lifetime())) continue;
+    const auto written = std::ranges::find_if(node.scan->uses, [](const auto& use) {
+      std::error_code missing;
+      return use.second.first_write && (use.second.first_write == Access::remove || fs::exists(use.first, missing));
+    });
+    if (written == node.scan->uses.end()) continue;
+    if (link.writers.empty()) link.path = written->first;
+    link.writers.push_back(other);
+  }
+  if (!link.writers.empty()) nodes_[execution].links.push_back(std::move(link));
+}
+
+void Flow::link_paths(size_t execution) {
+  const Scan& scan = *history_.nodes()[execution].scan;
+  for (const auto& [path, use] : scan.uses) link_path(execution, path, use);
+  if (scan.has_unwatched_program) link_unwatched(execution);
+}
+
+void Flow::add_round(std::vector<Own> owns) {
+  const size_t first = nodes_.size();
+  for (Own& own : owns) {
+    by_name_[history_.nodes()[nodes_.size()].name()].push_back(nodes_.size());
+    nodes_.push_back({.own = own, .carried = own.met});
+  }
+  contents_.clear();
+  for (size_t execution = first; execution < nodes_.size(); ++execution) link_paths(execution);
   for (bool grew = true; grew;) {
     grew = false;
-    for (auto& [key, file] : files_) {
-      for (const size_t writer : file.writers) grew |= file.from_writers.add(nodes_[writer].carried);
-      for (const std::string& name : file.lapsed_writers) grew |= file.from_lapsed.add(carried_by(name));
-    }
-    for (size_t i = 0; i < nodes_.size(); ++i) {
+    from_crowds_.clear();
+    for (size_t i = first; i < nodes_.size(); ++i) {
       grew |= nodes_[i].carried.add(through_prerequisites(i));
-      for (const auto& [interval, file] : nodes_[i].inputs) grew |= nodes_[i].carried.add(brought_by(*file, i));
+      for (const Link& link : nodes_[i].links) grew |= nodes_[i].carried.add(brought_by(link));
     }
   }
 }
@@ -89,64 +185,97 @@ Reach Flow::carried_by(const std::string& name) const {
   return reach;
 }
 
-Reach Flow::brought_by(const File& file, size_t reader) const {
-  // Leaving the reader's own changes out costs a pass over the writers, too much for a file that every test writes.
-  constexpr size_t few_writers = 16;
-  Reach reach = file.from_lapsed;
-  if (file.writers.size() > few_writers) {
-    reach.add(file.from_writers);
-    return reach;
-  }
-  for (const size_t writer : file.writers) {
-    if (writer != reader) reach.add(nodes_[writer].carried);
+Reach Flow::brought_by(const Link& link) {
+  Reach reach = link.from_the_past;
+  for (const std::string& name : link.lapsed_writers) reach.add(carried_by(name));
+  for (const size_t writer : link.writers) reach.add(nodes_[writer].carried);
+  for (const Writers* crowd : link.crowds) {
+    const auto [from_crowd, is_new] = from_crowds_.try_emplace(crowd);
+    for (size_t at = 0; is_new && at < crowd->all().size(); ++at)
+      from_crowd->second.add(nodes_[crowd->all()[at].execution].carried);
+    reach.add(from_crowd->second);
   }
   return reach;
 }
 
 Reach Flow::through_prerequisites(size_t execution) const {
   Reach reach;
-  for (const std::string& name : nodes_[execution].prerequisites) reach.add(carried_by(name));
+  for (const std::string& name : history_.nodes()[execution].trial->execution.test.prerequisites)
+    reach.add(carried_by(name));
   return reach;
 }
 
-std::multimap<size_t, Reach> Flow::through_files(size_t execution) const {
-  std::multimap<size_t, Reach> by_interval;
-  for (const auto& [interval, file] : nodes_[execution].inputs)
-    by_interval.emplace(interval, brought_by(*file, execution));
+std::multimap<size_t, Flow::Import> Flow::through_paths(size_t execution) {
+  std::multimap<size_t, Import> by_interval;
+  for (const Link& link : nodes_[execution].links) {
+    Import import{.reach = brought_by(link)};
+    if (import.reach.empty()) continue;
+    const std::string path = display_path(link.path);
+    const auto is_reached = [&](size_t writer) { return writer != execution && !nodes_[writer].own.met.empty(); };
+    std::vector<size_t> writers = link.writers;
+    for (const Writers* crowd : link.crowds) {
+      const auto reached = std::ranges::find_if(crowd->all(), is_reached, &Writers::Entry::execution);
+      writers.push_back((reached == crowd->all().end() ? crowd->all().front() : *reached).execution);
+    }
+    std::ranges::partition(writers, is_reached);
+    const bool is_sure = history_.nodes()[execution].scan->uses.contains(link.path);
+    import.route = writers.empty()
+                       ? fmt::format("it used {}, which tells of", path)
+                       : fmt::format("it {} {} with the test {}, which reached", is_sure ? "shares" : "may share", path,
+                                     history_.nodes()[writers.front()].name());
+    for (const size_t writer : link.beside) {
+      const Own& own = nodes_[writer].own;
+      const std::string& name = history_.nodes()[writer].name();
+      const bool is_new_here = catalog_.has_strong_change(own.met) && !base_.places({"", name}).empty() &&
+                               !base_.writers(fingerprint(link.path)).contains(name);
+      if (!own.is_new && !own.is_redefined && !is_new_here) continue;
+      import.collisions.add(catalog_.id_of(Change{.kind = "test-order",
+                                                  .detail = fmt::format("the {} test {} used {} at the same time",
+                                                                        own.is_new ? "new" : "changed", name, path)}));
+    }
+    by_interval.emplace(link.interval, std::move(import));
+  }
   return by_interval;
 }
 
 std::set<size_t> Flow::upstream(size_t execution) const {
   std::set<size_t> found;
+  std::set<const Writers*> crowds;
   std::vector<size_t> pending = {execution};
   const auto visit = [&](size_t other) {
-    if (other != execution && nodes_[other].round <= nodes_[execution].round && found.insert(other).second)
+    if (other != execution && history_.nodes()[other].round <= history_.nodes()[execution].round &&
+        found.insert(other).second) {
       pending.push_back(other);
+    }
   };
   const auto visit_named = [&](const std::string& name) {
     if (const auto named = by_name_.find(name); named != by_name_.end()) std::ranges::for_each(named->second, visit);
   };
+  const auto visit_writer = [&](size_t writer) {
+    if (!nodes_[writer].carried.empty()) visit(writer);
+  };
   while (!pending.empty()) {
-    const Node& node = nodes_[pending.back()];
+    const size_t next = pending.back();
     pending.pop_back();
-    std::ranges::for_each(node.prerequisites, visit_named);
-    for (const auto& [interval, file] : node.inputs) {
-      for (const size_t writer : file->writers) {
-        if (!nodes_[writer].carried.empty()) visit(writer);
+    std::ranges::for_each(history_.nodes()[next].trial->execution.test.prerequisites, visit_named);
+    for (const Link& link : nodes_[next].links) {
+      std::ranges::for_each(link.writers, visit_writer);
+      std::ranges::for_each(link.lapsed_writers, visit_named);
+      for (const Writers* crowd : link.crowds) {
+        if (crowds.insert(crowd).second) std::ranges::for_each(crowd->all(), visit_writer, &Writers::Entry::execution);
       }
-      std::ranges::for_each(file->lapsed_writers, visit_named);
     }
   }
   return found;
 }
 
-std::map<std::string, std::set<std::string>> Flow::writers_of_shared_files() const {
-  std::map<std::string, std::set<std::string>> writers;
-  for (const auto& [key, file] : files_) {
-    if (!file.is_shared) continue;
-    for (const size_t writer : file.writers) writers[file.fingerprint].insert(nodes_[writer].name);
+void Flow::fill_schedule(Schedule& schedule) const {
+  schedule.found = found_;
+  for (const std::string_view path : shared_) {
+    std::set<std::string>& names = schedule.writers[fingerprints_.of_file(std::string(path))];
+    for (const Writers::Entry& writer : history_.writers_of(path)->all())
+      names.insert(history_.nodes()[writer.execution].name());
   }
-  return writers;
 }
 
 }  // namespace flakecov

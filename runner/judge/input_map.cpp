@@ -23,6 +23,8 @@ InputMap::InputMap(const BuiltProject& project, const Repository& repository, Ca
     : project_(project),
       root_(repository.root()),
       build_dir_(project.build_dir.empty() ? root_ : real_path(project.build_dir)),
+      git_folder_(project.base.empty() || (project.base == project.commit && !project.dirty) ? ""
+                                                                                             : repository.git_folder()),
       repository_(repository),
       catalog_(catalog) {
   resolved_["/"].real = "/";
@@ -89,6 +91,9 @@ Reach InputMap::reach_of(Access access, const ResolvedPath& path) {
           access == Access::replace || access == Access::create || (access == Access::look && input->compiled);
       if (input->status != FileStatus::modified || !contents_are_unseen) reach.add(catalog_.id_of(input->change));
     }
+  }
+  if (access == Access::read && is_within(path.real, git_folder_)) {
+    reach.add(catalog_.id_of(Change{".git", 0, "file", "holds the change, and tells of it", true}));
   }
   reach.add(folder_change(path.real));
   // A file can be made only in a folder that is there.

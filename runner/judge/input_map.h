@@ -47,6 +47,7 @@ class InputMap {
   const BuiltProject& project_;
   fs::path root_;
   fs::path build_dir_;
+  fs::path git_folder_;  // empty if nothing was committed or edited since the base
   const Repository& repository_;
   Catalog& catalog_;
   std::unordered_map<std::string, std::vector<const ChangedInput*>> inputs_;

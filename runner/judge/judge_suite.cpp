@@ -8,12 +8,14 @@
 #include "analyzer/history/gate.h"
 #include "analyzer/reports/printable.h"
 #include "analyzer/test_limit.h"
+#include "runner/judge/excuses.h"
+#include "runner/judge/hidden_files.h"
 #include "runner/judge/results.h"
 #include "runner/judge/retry_policy.h"
 #include "runner/judge/retry_round.h"
 #include "runner/judge/rounds.h"
 #include "runner/judge/shards.h"
-#include "runner/judge/target_branch.h"
+#include "runner/judge/unseen_accesses.h"
 #include "runner/new_run.h"
 #include "support/secrets.h"
 
@@ -61,17 +63,13 @@ Run describe_run(const Settings& settings, const BuiltProject& project) {
   return run;
 }
 
-void apply_allowances(const Settings& settings, const BuiltProject& project, const Repository& repository,
-                      const Store& store, Run& run) {
-  std::optional<TargetBranch> target;
-  for (TestResult& test : run.tests) {
-    if (!test.blocking || !settings.allowed.contains(*test.verdict)) continue;
-    if (test.verdict == Verdict::still_failing && !target) target.emplace(settings, project, repository, store);
-    const std::string objection = test.verdict == Verdict::still_failing ? target->objection(test.id) : "";
-    test.blocking = !objection.empty();
-    test.notes.push_back(test.blocking ? fmt::format("--allow still-failing does not excuse it: {}.", objection)
-                                       : fmt::format("It does not block, by --allow {}.", name_of(*test.verdict)));
-  }
+std::vector<HiddenFiles::Place> places_of_leftovers(const Settings& settings, const BuiltProject& project) {
+  const fs::path temporary = real_path(fs::temp_directory_path());
+  const fs::path state = project.taint_record.parent_path();
+  return {{settings.build_dir, state},
+          {settings.root, state},
+          {settings.root, Repository(settings.root).git_folder()},
+          {temporary, temporary}};
 }
 
 }  // namespace
@@ -87,43 +85,59 @@ JudgedRun judge_suite(const Settings& settings, const BuiltProject& built, Suite
   if (listed.empty()) throw Error("no tests were found; check that the project enables them, and any filter given");
   std::vector<Selection> selections = select_tests(suite, listed, settings.isolate);
   if (settings.shard_count > 1) {
-    selections =
-        selections_of_shard(selections, listed, store.durations(built.commit), {settings.shard, settings.shard_count});
+    selections = selections_of_shard(selections, listed, {settings.shard, settings.shard_count});
   }
   check_test_count(selections.size());
   progress.stage("Testing");
   defer_interrupts();
-  std::vector<Trial> trials = run_round(suite, built, std::move(selections), {});
+  const Fingerprints fingerprints(settings, built.build_dir);
+  const BaseView base(built, store, fingerprints);
+  std::vector<Trial> trials = run_round(suite, built, base, std::move(selections), {});
   if (settings.shard_count == 1 && ran_nothing(trials)) throw Error("no tests were found: the programs ran no case");
   check_test_count(count_cases(trials));
   JudgedRun judged{.runner_status = status_of_runner(built, trials)};
   const BuiltProject project = after_tests(files_written_by(trials));
+  add_unseen_writes(trials, project);
 
-  Observer observer(settings, project, store, repository);
-  Ledger ledger(observer, signs);
-  ledger.enter(observer.observe(std::move(trials)));
-  RetryPolicy policy(settings, store, observer, ledger);
+  Observer observer(settings, project, fingerprints, base, store, repository);
+  const std::vector<Observation>& first_attempts = observer.observe(std::move(trials));
+  const Confirmation confirmation(settings, project, store, observer);
+  const LeftoverCheck leftovers(observer.history(), {settings.root, settings.build_dir});
+  Ledger ledger(observer, signs, confirmation, leftovers);
+  ledger.enter(first_attempts);
+
+  TargetBranch target(settings, project, repository, store);
+  RetryPolicy policy(settings, store, observer, ledger, leftovers, target);
   Words retry_notes;
-  for (size_t round = 0; pending_interrupt() == 0; ++round) {
+  BuiltProject latest = project;
+  for (size_t round = 0; pending_interrupt() == 0 && latest.tree_change.empty(); ++round) {
     const RetryPlan plan = policy.plan_round(round);
     if (plan.tests.empty()) break;
     progress.stage(fmt::format("Retrying {} ({})", counted(plan.tests.size(), "test"), name_of(plan.strategy)));
-    trials = run_retries(settings, project, suite, plan, retry_notes);
-    after_tests(files_written_by(trials));
+    std::optional<HiddenFiles> hidden(std::in_place, plan.leftovers, places_of_leftovers(settings, project));
+    trials = run_retries(settings, project, base, suite, plan, retry_notes);
+    hidden.reset();
+    latest = after_tests(files_written_by(trials));
+    if (!latest.tree_change.empty()) break;
+    add_unseen_writes(trials, latest);
     ledger.enter(observer.observe(std::move(trials)), plan.tests, name_of(plan.strategy));
   }
 
-  Run& run = judged.run = describe_run(settings, project);
+  Run& run = judged.run = describe_run(settings, latest);
   run.started = started;
   append(run.notes, retry_notes);
   run.tests = results_of(ledger, observer, suite, policy.flakes_that_tested_nothing());
   list_changes(project, ledger, observer.catalog(), run);
   list_lost_tests(ledger, observer, listed, run);
+  for (const PathHistory::Node& node : observer.history().nodes()) {
+    if (node.round > 0 || !node.trial->selection.untraced) continue;
+    run.notes.push_back(
+        fmt::format("{} cannot bear tracing, and ran without it. None of its failures can be flaky.", node.name()));
+  }
   if (run.shard_count > 1 && !run.untested_changes.empty()) {
     run.notes.emplace_back("Other shards may have run the changes that no test of this one did.");
   }
-  apply_allowances(settings, project, repository, store, run);
-  apply_gate(run, store, gate);
+  apply_excuses(run, settings, gate, store, target);
   judged.status = exit_status_of(run);
   Schedule schedule = observer.schedule();
   schedule.is_whole = run.complete;

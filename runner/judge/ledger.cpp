@@ -100,7 +100,10 @@ void Ledger::enter(const std::vector<Observation>& observations, const std::set<
     } else {
       enter_bystander(*record, group);
     }
-    if (record->attempts.size() > attempts && record->is_failing()) failed_now.push_back(record);
+    if (record->attempts.size() == attempts) continue;
+    if (record->is_failing()) failed_now.push_back(record);
+    if (!record->is_explained)
+      record->unproven = confirmation_.reason_for(record->id, record->attempts, record->sources);
   }
   if (!failed_now.empty()) blame_the_environment(failed_now);
 }
@@ -141,11 +144,32 @@ void Ledger::enter_retry(TestRecord& record, Observations group, std::string_vie
   // A pass without the cases that came before would launder a regression in one of them.
   const bool kept_order =
       std::ranges::none_of(worst, [](const Observation* it) { return it->test_case && it->trial->is_continuation; });
-  if (is_failure(outcome) || (outcome == Outcome::passed && kept_order && covers_sources(worst, record))) {
+  const std::string_view leftover = outcome == Outcome::passed ? leftover_behind(worst) : "";
+  if (!leftover.empty()) {
+    const std::string note = fmt::format(
+        "It passed on a retry, which clears nothing: it used {}, which an earlier attempt or a later test had altered.",
+        observer_.flow().display_path(leftover));
+    if (std::ranges::count(record.notes, note) == 0) record.notes.push_back(note);
+    record.passed_on_leftovers = true;
+  } else if (is_failure(outcome) || (outcome == Outcome::passed && kept_order && covers_sources(worst, record))) {
     add_attempt(record, worst, strategy);
   } else {
     record.notes.emplace_back("A retry did not get as far as this test.");
   }
+}
+
+std::string_view Ledger::leftover_behind(const Observations& passes) const {
+  const auto& nodes = observer_.history().nodes();
+  for (const Observation* pass : passes) {
+    std::set<size_t> involved = observer_.upstream(pass->number);
+    involved.insert(pass->number);
+    for (const size_t number : involved) {
+      const bool matters = number == pass->number || (nodes[number].round == nodes[pass->number].round &&
+                                                      !observer_.flow().carried(number).empty());
+      if (const std::string_view path = matters ? leftovers_.used_by(number) : ""; !path.empty()) return path;
+    }
+  }
+  return {};
 }
 
 void Ledger::enter_bystander(TestRecord& record, const Observations& group) {
@@ -216,13 +240,16 @@ Evidence Ledger::evidence(const TestRecord& record, size_t limit) const {
   Evidence evidence{.at_base = observer_.base().standing(record.id),
                     .direct = catalog.changes(record.direct, limit),
                     .indirect = catalog.changes(record.indirect, limit),
-                    .route = std::string(record.route),
+                    .route = record.route,
                     .infrastructure = record.infrastructure,
+                    .unproven = record.unproven,
                     .not_run_reason = record.attempts.back().message};
   for (const Attempt& attempt : record.attempts) {
     evidence.attempts.push_back(attempt.outcome);
     if (is_failure(attempt.outcome) && !attempt.infrastructure) evidence.infrastructure.clear();
   }
+  // What looks like the environment's fault may be that of a changed setting.
+  if (!confirmation_.reason_for_all().empty() && !record.unproven.empty()) evidence.infrastructure.clear();
   Reach all = record.direct;
   all.add(record.indirect);
   evidence.doubts = catalog.doubts(all);

@@ -1,7 +1,9 @@
 // Every test of the run, with its attempts and the evidence gathered over them.
 #pragma once
 
+#include "runner/judge/confirmation.h"
 #include "runner/judge/infrastructure.h"
+#include "runner/judge/leftover_check.h"
 #include "runner/judge/observer.h"
 
 namespace flakecov {
@@ -15,12 +17,14 @@ struct TestRecord {
   Observations sources;
   Reach direct;
   Reach indirect;
-  std::string_view route;
+  std::string route;
   std::string infrastructure;  // the latest symptom
   std::string sanitizer_report;
   Words notes;
   bool holds_cases = false;
   bool is_explained = false;
+  bool passed_on_leftovers = false;
+  std::string unproven;
 
   Outcome outcome() const { return attempts.back().outcome; }
   // Whether it has a failure of its own to answer for.
@@ -29,7 +33,9 @@ struct TestRecord {
 
 class Ledger {
  public:
-  Ledger(Observer& observer, const InfrastructureSigns& signs) : observer_(observer), signs_(signs) {}
+  Ledger(Observer& observer, const InfrastructureSigns& signs, const Confirmation& confirmation,
+         const LeftoverCheck& leftovers)
+      : observer_(observer), signs_(signs), confirmation_(confirmation), leftovers_(leftovers) {}
 
   // Only the tests in `retried` gain an attempt. Others may have run again to set the scene, which clears nothing.
   void enter(const std::vector<Observation>& observations, const std::set<TestId>& retried = {},
@@ -45,12 +51,15 @@ class Ledger {
  private:
   void enter_first_attempt(TestRecord& record, const Observations& group);
   void enter_retry(TestRecord& record, Observations group, std::string_view strategy);
+  std::string_view leftover_behind(const Observations& passes) const;
   void enter_bystander(TestRecord& record, const Observations& group);
   void add_attempt(TestRecord& record, const Observations& worst, std::string_view strategy);
   void blame_the_environment(const std::vector<TestRecord*>& failed_now);
 
   Observer& observer_;
   const InfrastructureSigns& signs_;
+  const Confirmation& confirmation_;
+  const LeftoverCheck& leftovers_;
   std::deque<TestRecord> records_;
   std::map<TestId, TestRecord*> by_id_;
 };

@@ -95,6 +95,7 @@ KnownModule ModuleMap::make(const Module& module) {
   for (const Change& change : module.changes) {
     (change.weak && change.kind == "test-order" ? known.reordering : known.on_load).add(catalog_.id_of(change));
   }
+  for (const Change& change : module.file_changes) known.as_file.add(catalog_.id_of(change));
   for (const Doubt& doubt : module.doubts) known.on_load.add(catalog_.id_of(doubt));
   for (const TestBinding& binding : module.bindings)
     known.bindings.push_back({&binding, catalog_.id_of(binding.change)});

@@ -23,6 +23,7 @@ struct KnownModule {
   Reach on_load;
   Reach reordering;  // registrations that were removed or moved
   Reach probes;
+  Reach as_file;  // for those that read it as data
   std::vector<Binding> bindings;
 
   Reach bindings_of(const CaseRun& test) const;
@@ -48,6 +49,7 @@ class ModuleMap {
   KnownModule& identify(const std::string& path);
 
   Reach everything() const { return any_.everything(); }
+  const std::vector<KnownModule>& all() const { return modules_; }
 
   // The program's name in the identity of its cases.
   std::string program_name(const std::string& path);

@@ -17,8 +17,8 @@ struct Observation {
 
   Reach direct;
   Reach indirect;
-  std::string_view route;  // of the first indirect change
-  Reach reordered;         // kept apart, since it says nothing about a retry, whose order we choose
+  std::string route;  // of the first indirect change
+  Reach reordered;    // kept apart, since it says nothing about a retry, whose order we choose
 
   bool holds_cases = false;
   bool is_explained = false;  // a failure that its cases account for

@@ -1,32 +1,37 @@
 #include "runner/judge/observer.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "runner/judge/attribution.h"
+#include "runner/judge/tainted_files.h"
+#include "runner/judge/unseen_accesses.h"
 
 namespace flakecov {
 namespace {
 
 void add_indirect(Observation& observation, const Reach& reach, std::string_view route) {
-  if (observation.indirect.empty()) observation.route = route;
+  if (observation.indirect.empty() && !reach.empty()) observation.route = route;
   observation.indirect.add(reach);
 }
 
 }  // namespace
 
-Observer::Observer(const Settings& settings, const BuiltProject& project, const Store& store,
-                   const Repository& repository)
+Observer::Observer(const Settings& settings, const BuiltProject& project, const Fingerprints& fingerprints,
+                   const BaseView& base, const Store& store, const Repository& repository)
     : settings_(settings),
-      fingerprints_(settings, project.build_dir),
-      base_(project, store, fingerprints_),
+      project_(project),
+      fingerprints_(fingerprints),
+      base_(base),
       inputs_(project, repository, catalog_),
       modules_(project, catalog_),
       scanner_(project, inputs_, modules_, catalog_),
       order_(settings.isolate, base_, modules_, catalog_),
-      unstarted_(settings, project, base_, modules_, catalog_),
-      flow_(base_, fingerprints_, {settings.root, real_path(project.build_dir), real_path(fs::temp_directory_path())},
-            catalog_),
+      unstarted_(settings, project, base_, fingerprints_, modules_, catalog_),
+      flow_(project, settings.root, history_, base_, fingerprints_, catalog_),
+      servers_(history_, base_, fingerprints_, modules_),
       schedule_{.salt = store.salt(), .shard = settings.shard, .shard_count = settings.shard_count} {
   schedule_.filter = fingerprints_.of_filter(schedule_.salt);
 }
@@ -42,16 +47,33 @@ const std::vector<Observation>& Observer::observe(std::vector<Trial> trials) {
       }
     }
     order_.note(trial);
-    trials_.push_back(&trial);
   }
+  opened_outside_.merge(doubt_unseen_reads(round.trials, round.scans, project_, catalog_));
+  const size_t first_number = history_.nodes().size();
+  history_.add_round(round.trials, round.scans);
+  if (rounds_.size() == 1) {
+    order_.note_sequence(round.trials);
+    taints_ = taints_of_writers(project_, history_, catalog_);
+  }
+
+  std::vector<Flow::Own> owns;
   for (size_t i = 0; i < round.trials.size(); ++i) {
-    const SuiteTest& test = round.trials[i].execution.test;
+    if (const auto taint = taints_.find(round.trials[i].execution.test.name); taint != taints_.end()) {
+      round.scans[i].throughout.add(taint->second);
+    }
     const size_t first = round.observations.size();
-    Reach met = observe_trial(round.trials[i], round.scans[i], round.observations);
-    const size_t number = flow_.add(test.name, test.prerequisites, round.scans[i], std::move(met));
-    for (size_t k = first; k < round.observations.size(); ++k) round.observations[k].number = number;
+    owns.push_back(observe_trial(round.trials[i], round.scans[i], round.observations));
+    const std::string_view address = servers_.address_used(first_number + i);
+    if (!address.empty()) owns.back().met.add(servers_.candidates());
+    for (size_t k = first; k < round.observations.size(); ++k) {
+      round.observations[k].number = first_number + i;
+      if (address.empty()) continue;
+      add_indirect(round.observations[k], servers_.candidates(),
+                   fmt::format("no test serves {}, and a program that may do so holds", flow_.display_path(address)));
+    }
   }
-  flow_.settle();
+  flow_.add_round(std::move(owns));
+  save_tainted_files(project_, history_, flow_, catalog_);
   add_what_other_tests_bring(round.observations);
   if (rounds_.size() == 1) {
     record_schedule(round);
@@ -76,6 +98,9 @@ void Observer::record_schedule(const Round& round) {
       test.definition = fingerprints_.of(execution, schedule_.salt);
     }
     test.timeout_seconds = execution.test.timeout_seconds;
+    if (test.position == 0) test.position = schedule_.tests.size();
+    if (execution.trace.is_confined) test.tracing = std::max(test.tracing, Tracing::confined);
+    if (trial.selection.untraced) test.tracing = Tracing::untraced;
     for (const FrameworkProcess& process : execution.trace.processes) test.processes.insert(as_scheduled(process));
   }
   for (const Observation& observation : round.observations) {
@@ -83,11 +108,15 @@ void Observer::record_schedule(const Round& round) {
     if (!observation.id.program.empty() && observation.test_case == nullptr) test.passed_over.insert(observation.id);
     if (!observation.id.program.empty() || !settings_.is_test_command(observation.trial->execution.test.command))
       continue;
+    for (const auto& [path, use] : observation.scan->uses) {
+      if (use.read && is_within(path, settings_.root)) test.files_read.insert(fingerprints_.of_file(std::string(path)));
+    }
     for (const KnownModule* module : observation.scan->started)
       test.plain_programs.insert(modules_.program_name(module->path));
     for (const ScheduledProcess& process : test.processes) test.plain_programs.erase(process.program);
   }
-  schedule_.writers = flow_.writers_of_shared_files();
+  flow_.fill_schedule(schedule_);
+  servers_.fill_schedule(schedule_);
 }
 
 // The user's command is the first trial, and the tests that it started are the others.
@@ -99,14 +128,15 @@ void Observer::observe_unstarted_tests(Round& round) {
   }
 }
 
-// Returns all that the execution met, and may have passed on.
-Reach Observer::observe_trial(const Trial& trial, const Scan& scan, std::vector<Observation>& observations) {
+Flow::Own Observer::observe_trial(const Trial& trial, const Scan& scan, std::vector<Observation>& observations) {
   const Execution& execution = trial.execution;
   BaseComparison comparison(execution, base_, fingerprints_, catalog_);
   Observation whole{.id = {"", execution.test.name}, .outcome = execution.outcome, .trial = &trial, .scan = &scan};
   whole.direct = scan.over({0, SIZE_MAX});
   whole.direct.add(scan.throughout);
-  whole.direct.add(comparison.definition_change(whole.id, execution.outcome));
+  const Reach redefinition = comparison.definition_change(whole.id, execution.outcome);
+  whole.direct.add(redefinition);
+  whole.reordered = order_.position_change(execution.test.name);
 
   const size_t first = observations.size();
   for (size_t p = 0; p < execution.trace.processes.size(); ++p) {
@@ -114,6 +144,7 @@ Reach Observer::observe_trial(const Trial& trial, const Scan& scan, std::vector<
   }
   for (size_t i = first; i < observations.size(); ++i) {
     whole.direct.add(observations[i].direct);
+    observations[i].reordered.add(order_.position_change(execution.test.name));
     whole.reordered.add(observations[i].reordered);
   }
   whole.reordered.add(order_.sequence_change(whole));
@@ -130,13 +161,14 @@ Reach Observer::observe_trial(const Trial& trial, const Scan& scan, std::vector<
   for (const TestId& id : unstarted_.cases_of(whole))
     observations.push_back({.id = id, .trial = &trial, .scan = &scan});
 
-  Reach met = whole.direct;
-  met.add(whole.reordered);
-  if (!whole.holds_cases && base_.standing(whole.id) == AtBase::absent) {
-    met.add(catalog_.id_of(Change{.kind = "test-definition", .detail = "a new test", .weak = true}));
-  }
+  Flow::Own own{.met = whole.direct, .is_redefined = catalog_.has_strong_change(redefinition)};
+  own.met.add(whole.reordered);
+  const auto is_new = [&](const Observation& test) { return base_.standing(test.id) == AtBase::absent; };
+  own.is_new =
+      is_new(whole) && (!whole.holds_cases || std::any_of(observations.begin() + first, observations.end(), is_new));
+  if (own.is_new) own.met.add(catalog_.id_of(Change{.kind = "test-definition", .detail = "a new test", .weak = true}));
   observations.push_back(std::move(whole));
-  return met;
+  return own;
 }
 
 // Returns what every case of the process starts with.
@@ -163,7 +195,7 @@ Reach Observer::observe_cases(const Observation& whole, size_t process_index, Ba
   for (const CaseRun& test : process.cases) {
     Observation seen{
         .id = {program, test.name}, .trial = whole.trial, .scan = &scan, .process = &process, .test_case = &test};
-    seen.outcome = outcome_of_case(seen);
+    seen.outcome = test.outcome;
     if (took_part(seen.outcome)) {
       seen.direct = start_up;
       seen.direct.add(scan.over(test.suite_setup));
@@ -197,36 +229,27 @@ bool Observer::is_overruled(const Observation& test) const {
   return overrules_cases(execution) && (test.process->finished || base_.standing(test.id) != AtBase::passed);
 }
 
-// A framework calls a case skipped also when it gave up before reaching it.
-Outcome Observer::outcome_of_case(const Observation& observation) const {
-  const Execution& execution = observation.trial->execution;
-  const Outcome outcome = observation.test_case->outcome;
-  if (outcome != Outcome::skipped || !is_failure(execution.outcome)) return outcome;
-  const auto stops_early = [](const std::string& word) { return word.starts_with("--gtest_fail_fast"); };
-  const bool gave_up =
-      observation.process->failed_outside_cases || std::ranges::any_of(execution.test.command, stops_early) ||
-      execution.test.environment.contains("GTEST_FAIL_FAST") || !environment_value("GTEST_FAIL_FAST").empty();
-  return gave_up && base_.standing(observation.id) == AtBase::passed ? Outcome::not_run : outcome;
-}
-
 void Observer::add_what_other_tests_bring(std::vector<Observation>& observations) {
   const Trial* trial = nullptr;
   Reach from_prerequisites;
-  std::map<size_t, Reach> from_files;  // by interval, with all that came before
+  std::map<size_t, Flow::Import> from_paths;  // by interval, with all that came before
   for (Observation& observation : observations) {
     if (std::exchange(trial, observation.trial) != observation.trial) {
       from_prerequisites = flow_.through_prerequisites(observation.number);
-      from_files.clear();
-      Reach so_far;
-      for (const auto& [interval, reach] : flow_.through_files(observation.number)) {
-        if (so_far.add(reach)) from_files[interval] = so_far;
+      from_paths.clear();
+      Flow::Import so_far;
+      for (const auto& [interval, import] : flow_.through_paths(observation.number)) {
+        if (so_far.reach.empty()) so_far.route = import.route;
+        so_far.collisions.add(import.collisions);
+        so_far.reach.add(import.reach);
+        from_paths[interval] = so_far;
       }
     }
     add_indirect(observation, from_prerequisites, "a test that it depends on reached");
-    const auto later = from_files.lower_bound(observation.test_case ? observation.test_case->span.end : SIZE_MAX);
-    if (later != from_files.begin()) {
-      add_indirect(observation, std::prev(later)->second, "it read a file of another test, which reached");
-    }
+    const auto later = from_paths.lower_bound(observation.test_case ? observation.test_case->span.end : SIZE_MAX);
+    if (later == from_paths.begin()) continue;
+    add_indirect(observation, std::prev(later)->second.reach, std::prev(later)->second.route);
+    observation.direct.add(std::prev(later)->second.collisions);
   }
 }
 

@@ -5,19 +5,27 @@
 
 #include "runner/judge/flow.h"
 #include "runner/judge/order_changes.h"
+#include "runner/judge/outside_servers.h"
 #include "runner/judge/unstarted.h"
 
 namespace flakecov {
 
 class Observer {
  public:
-  Observer(const Settings& settings, const BuiltProject& project, const Store& store, const Repository& repository);
+  Observer(const Settings& settings, const BuiltProject& project, const Fingerprints& fingerprints,
+           const BaseView& base, const Store& store, const Repository& repository);
 
   // Takes the executions of one round. What they ran and wrote is remembered for later rounds. The result stays valid.
   const std::vector<Observation>& observe(std::vector<Trial> trials);
 
   // By the number that its observations carry.
-  const Trial& trial(size_t number) const { return *trials_.at(number); }
+  const Trial& trial(size_t number) const { return *history_.nodes().at(number).trial; }
+  const PathHistory& history() const { return history_; }
+  const Flow& flow() const { return flow_; }
+  OutsideServers& outside_servers() { return servers_; }
+
+  // The changed files that were opened while no test ran.
+  const std::set<std::string>& opened_outside() const { return opened_outside_; }
   // The trials through which a change could have reached this one.
   std::set<size_t> upstream(size_t number) const { return flow_.upstream(number); }
 
@@ -35,29 +43,32 @@ class Observer {
     std::vector<Observation> observations;
   };
 
-  Reach observe_trial(const Trial& trial, const Scan& scan, std::vector<Observation>& observations);
+  Flow::Own observe_trial(const Trial& trial, const Scan& scan, std::vector<Observation>& observations);
   Reach observe_cases(const Observation& whole, size_t process, BaseComparison& comparison,
                       std::vector<Observation>& observations);
   bool is_overruled(const Observation& test) const;
-  Outcome outcome_of_case(const Observation& observation) const;
   void observe_unstarted_tests(Round& round);
   void add_what_other_tests_bring(std::vector<Observation>& observations);
   ScheduledProcess as_scheduled(const FrameworkProcess& process);
   void record_schedule(const Round& round);
 
   const Settings& settings_;
+  const BuiltProject& project_;
   Catalog catalog_;
-  Fingerprints fingerprints_;
-  BaseView base_;
+  const Fingerprints& fingerprints_;
+  const BaseView& base_;
   InputMap inputs_;
   ModuleMap modules_;
   Scanner scanner_;
   OrderChanges order_;
   Unstarted unstarted_;
+  PathHistory history_;
   Flow flow_;
+  OutsideServers servers_;
   Schedule schedule_;
   std::deque<Round> rounds_;
-  std::vector<const Trial*> trials_;
+  std::map<std::string, Reach> taints_;  // by test
+  std::set<std::string> opened_outside_;
 };
 
 }  // namespace flakecov

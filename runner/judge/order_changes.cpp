@@ -9,6 +9,40 @@ void OrderChanges::note(const Trial& trial) {
   if (isolates_) isolated_[trial.selection.test].insert(picked.begin(), picked.end());
 }
 
+void OrderChanges::note_sequence(const std::vector<Trial>& trials) {
+  std::map<const Schedule*, std::vector<const BaseView::Place*>> by_schedule;
+  std::set<std::string_view> seen;
+  for (const Trial& trial : trials) {
+    // Tests that a command or the runner added come in the order in which they happened to start.
+    if (trial.is_added || !seen.insert(trial.execution.test.name).second) continue;
+    const auto& places = base_.places({"", trial.execution.test.name});
+    if (!places.empty() && places.back().scheduled->position > 0)
+      by_schedule[places.back().schedule].push_back(&places.back());
+  }
+  const auto mark = [&](auto first, auto end, auto is_before) {
+    for (auto farthest = first; first != end; ++first) {
+      if (is_before((*first)->scheduled->position, (*farthest)->scheduled->position)) {
+        overtaken_.try_emplace(*(*first)->runner_test, *(*farthest)->runner_test);
+      } else {
+        farthest = first;
+      }
+    }
+  };
+  for (const auto& [schedule, places] : by_schedule) {
+    mark(places.begin(), places.end(), std::less());
+    mark(places.rbegin(), places.rend(), std::greater());
+  }
+}
+
+Reach OrderChanges::position_change(const std::string& test) const {
+  Reach reach;
+  if (const auto other = overtaken_.find(test); other != overtaken_.end()) {
+    reach.add(catalog_.id_of(
+        Change{.kind = "test-order", .detail = "a test has changed places with " + other->second, .weak = true}));
+  }
+  return reach;
+}
+
 // What happens at exit comes after every case, so even the loss of the last one can break it.
 Reach OrderChanges::sequence_change(const Observation& whole) {
   Reach reach;

@@ -14,6 +14,12 @@ class OrderChanges {
   // Call it for every trial of a round before asking about any.
   void note(const Trial& trial);
 
+  // Call it for the first round, whose trials are in the runner's order.
+  void note_sequence(const std::vector<Trial>& trials);
+
+  // Whether a test of the runner's has changed places with another.
+  Reach position_change(const std::string& test) const;
+
   // For a test of the runner's.
   Reach sequence_change(const Observation& whole);
   // For a case. Where the base's order is not known, what the build found (`reordering`) has to do.
@@ -25,6 +31,7 @@ class OrderChanges {
   const BaseView& base_;
   ModuleMap& modules_;
   Catalog& catalog_;
+  std::map<std::string, std::string> overtaken_;           // a test, and one with which it changed places
   std::map<std::string, std::set<std::string>> isolated_;  // the cases that --isolate ran, by the runner's test
   std::map<const ScheduledProcess*, size_t> survivors_;    // how many of its leading cases --isolate ran
 };

@@ -54,6 +54,8 @@ TestResult result_of(const TestRecord& record, bool is_held_up, const Ledger& le
     result.indirect = std::move(evidence.indirect);
   } else if (result.outcome == Outcome::passed) {
     evidence.attempts = {Outcome::failed};
+    result.confirms_failure = judge(evidence).awaits_confirmation;
+    evidence.unproven.clear();
     Judgement supposed = judge(evidence);
     result.if_failed = supposed.verdict;
     result.doubt_code = std::move(supposed.doubt_code);
@@ -96,7 +98,7 @@ void list_changes(const BuiltProject& project, const Ledger& ledger, Catalog& ca
   std::ranges::copy_if(code, std::back_inserter(run.untested_changes),
                        [&](const Change& change) { return !change.weak && !reached.has(catalog.id_of(change)); });
   for (const ChangedInput& input : project.inputs) {
-    if (!input.compiled || reached.has(catalog.id_of(input.change))) code.insert(input.change);
+    if (!(input.compiled || input.derived) || reached.has(catalog.id_of(input.change))) code.insert(input.change);
   }
   run.changes.assign(code.begin(), code.end());
 }

@@ -46,7 +46,7 @@ std::vector<Selection> selections_for(const Rerun& rerun, RetryStrategy strategy
 }  // namespace
 
 RetryPlan plan_retries(const std::set<const TestRecord*>& due, RetryStrategy strategy, const Settings& settings,
-                       const Observer& observer) {
+                       const Observer& observer, const LeftoverCheck& leftovers) {
   RetryPlan plan{.strategy = strategy};
   std::map<size_t, Rerun> reruns;  // by the number of the trial
   for (const TestRecord* record : due) {
@@ -72,6 +72,7 @@ RetryPlan plan_retries(const std::set<const TestRecord*>& due, RetryStrategy str
     reruns[number].is_upstream = true;
   }
   for (const auto& [number, rerun] : reruns) {
+    plan.leftovers.merge(leftovers.made_since(number));
     std::ranges::move(selections_for(rerun, strategy, settings.retry_alone), std::back_inserter(plan.selections));
   }
   return plan;

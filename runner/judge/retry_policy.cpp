@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "runner/judge/held_up.h"
+#include "runner/judge/unseen_accesses.h"
 
 namespace flakecov {
 
@@ -21,12 +22,27 @@ std::optional<int> RetryPolicy::retries_asked_for(const TestRecord& record) cons
   return settings_.retries;
 }
 
+// A pass must not excuse what this very branch broke, if only now and then.
+bool RetryPolicy::may_be_chance(const TestRecord& record) const {
+  const BaseResult& then = observer_.base().results().at(record.id);
+  const bool fails_anew =
+      observer_.catalog().has_strong_change(record.direct) && !then.failed_with(record.attempts.front().message);
+  return !fails_anew && !target_.is_broken_only_here(record.id);
+}
+
 int RetryPolicy::retries_by_default(const TestRecord& record, Verdict verdict) const {
+  constexpr int confirming_retries = 3;
   const Attempt& first = record.attempts.front();
-  const bool deserves_one = verdict == Verdict::likely_flaky ||
-                            judge(ledger_.evidence(record, 1)).doubt_code == stopped_early || first.infrastructure ||
-                            (verdict == Verdict::suspect && store_.was_proven_flaky(record.id, first.message));
-  return deserves_one ? std::max<int>(1, settings_.retry_strategies.size()) : 0;
+  const Judgement judgement = judge(ledger_.evidence(record, 1));
+  const bool is_accused = verdict == Verdict::suspect || verdict == Verdict::still_failing;
+  const bool deserves_one = verdict == Verdict::likely_flaky || judgement.doubt_code == stopped_early ||
+                            judgement.doubt_code == unseen_read || first.infrastructure ||
+                            (verdict == Verdict::still_failing && may_be_chance(record)) ||
+                            (is_accused && store_.was_proven_flaky(record.id, first.message));
+  const int retries = judgement.awaits_confirmation ? confirming_retries : deserves_one ? 1 : 0;
+  if (retries == 0) return 0;
+  // The next retry starts without what the last one was seen to use.
+  return std::max<int>(retries + (record.passed_on_leftovers ? 1 : 0), settings_.retry_strategies.size());
 }
 
 std::set<TestId> RetryPolicy::flakes_that_tested_nothing() const {
@@ -73,7 +89,7 @@ RetryPlan RetryPolicy::plan_round(size_t round) {
     due.insert(&record);
     due.merge(left_unrun);
   }
-  return plan_retries(due, strategy(round), settings_, observer_);
+  return plan_retries(due, strategy(round), settings_, observer_, leftovers_);
 }
 
 }  // namespace flakecov

@@ -2,13 +2,20 @@
 #pragma once
 
 #include "runner/judge/retry_plan.h"
+#include "runner/judge/target_branch.h"
 
 namespace flakecov {
 
 class RetryPolicy {
  public:
-  RetryPolicy(const Settings& settings, const Store& store, Observer& observer, const Ledger& ledger)
-      : settings_(settings), store_(store), observer_(observer), ledger_(ledger) {}
+  RetryPolicy(const Settings& settings, const Store& store, Observer& observer, const Ledger& ledger,
+              const LeftoverCheck& leftovers, TargetBranch& target)
+      : settings_(settings),
+        store_(store),
+        observer_(observer),
+        ledger_(ledger),
+        leftovers_(leftovers),
+        target_(target) {}
 
   // Rounds count from 0. The plan is empty if nothing is due, and counts as a retry of each of its tests.
   RetryPlan plan_round(size_t round);
@@ -19,12 +26,15 @@ class RetryPolicy {
  private:
   RetryStrategy strategy(size_t round) const;
   std::optional<int> retries_asked_for(const TestRecord& record) const;
+  bool may_be_chance(const TestRecord& record) const;
   int retries_by_default(const TestRecord& record, Verdict verdict) const;
 
   const Settings& settings_;
   const Store& store_;
   Observer& observer_;
   const Ledger& ledger_;
+  const LeftoverCheck& leftovers_;
+  TargetBranch& target_;
   std::map<const TestRecord*, int> retries_made_;  // also those in which the test did not get to run
 };
 

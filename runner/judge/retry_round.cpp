@@ -23,17 +23,17 @@ void reset_environment(const Settings& settings, Words& notes) {
 
 }  // namespace
 
-std::vector<Trial> run_retries(const Settings& settings, const BuiltProject& project, Suite& suite,
-                               const RetryPlan& plan, Words& notes) {
+std::vector<Trial> run_retries(const Settings& settings, const BuiltProject& project, const BaseView& base,
+                               Suite& suite, const RetryPlan& plan, Words& notes) {
   wait_before_retry(settings.retry_delay_seconds);
   if (plan.strategy != RetryStrategy::clean)
-    return run_round(suite, project, plan.selections, {.serial = plan.needs_order});
+    return run_round(suite, project, base, plan.selections, {.serial = plan.needs_order});
   reset_environment(settings, notes);
   const TemporaryFolder folder;
   Conditions conditions{.serial = true};
   for (const char* name : {"TMPDIR", "TMP", "TEMP"}) conditions.environment[name] = folder.path().string();
   conditions.environment["TEST_TMPDIR"] = folder.path().string() + "/";  // older GoogleTest adds no slash
-  return run_round(suite, project, plan.selections, conditions);
+  return run_round(suite, project, base, plan.selections, conditions);
 }
 
 }  // namespace flakecov

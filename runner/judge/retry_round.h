@@ -6,7 +6,7 @@
 namespace flakecov {
 
 // Adds a sentence to `notes` if the reset command fails.
-std::vector<Trial> run_retries(const Settings& settings, const BuiltProject& project, Suite& suite,
-                               const RetryPlan& plan, Words& notes);
+std::vector<Trial> run_retries(const Settings& settings, const BuiltProject& project, const BaseView& base,
+                               Suite& suite, const RetryPlan& plan, Words& notes);
 
 }  // namespace flakecov

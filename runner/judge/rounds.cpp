@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "runner/judge/attribution.h"
-#include "runner/judge/input_watch.h"
 #include "runner/judge/schedule.h"
+#include "runner/judge/untraceable.h"
 
 namespace flakecov {
 namespace {
@@ -14,7 +14,7 @@ std::optional<Selection> cases_left_over(const Trial& trial) {
   const Execution& execution = trial.execution;
   const auto& processes = execution.trace.processes;
   const auto root = std::ranges::find_if(processes, &FrameworkProcess::is_root);
-  if (root == processes.end() || root->finished || overrules_cases(execution)) return std::nullopt;
+  if (root == processes.end() || overrules_cases(execution)) return std::nullopt;
   std::set<std::string> seen;
   for (const CaseRun& test : root->cases) {
     if (took_part(test.outcome)) seen.insert(test.name);
@@ -28,6 +28,19 @@ std::optional<Selection> cases_left_over(const Trial& trial) {
   const size_t asked = trial.selection.cases.size();
   if (rest.cases.empty() || (asked > 0 && rest.cases.size() >= asked)) return std::nullopt;
   return rest;
+}
+
+// A framework calls a case skipped also when it gives up at a failure, or when a case that it depends on has failed.
+void doubt_skips_after_failure(Execution& execution, const std::set<std::string_view>& skipped_at_base) {
+  if (!is_failure(execution.outcome)) return;
+  for (FrameworkProcess& process : execution.trace.processes) {
+    bool has_failed = process.failed_outside_cases;
+    for (CaseRun& test : process.cases) {
+      has_failed = has_failed || is_failure(test.outcome);
+      if (has_failed && test.outcome == Outcome::skipped && !skipped_at_base.contains(test.name))
+        test.outcome = Outcome::not_run;
+    }
+  }
 }
 
 // The signal that stops us also reaches the running tests, and says nothing about them.
@@ -58,20 +71,26 @@ std::vector<Selection> select_tests(Suite& suite, const std::vector<SuiteTest>& 
   return selections;
 }
 
-std::vector<Trial> run_round(Suite& suite, const BuiltProject& project, std::vector<Selection> selections,
-                             const Conditions& conditions) {
+std::vector<Trial> run_round(Suite& suite, const BuiltProject& project, const BaseView& base,
+                             std::vector<Selection> selections, const Conditions& conditions) {
   // Where many cases crash, one start of the runner for each would take too long: the rest then run apart.
   constexpr int starts_before_isolating = 10;
-  InputWatch watch(project);
+  OpenWatch watch(project, suite.running_folder());
+  std::set<std::string_view> skipped_at_base;
+  for (const auto& [id, result] : base.results()) {
+    if (result.outcome == Outcome::skipped) skipped_at_base.insert(id.name);
+  }
   std::vector<Trial> trials;
   for (int start = 1; !selections.empty(); ++start) {
     std::vector<Execution> executions = suite.run(selections, conditions);
     std::vector<Selection> left_over;
     for (size_t i = 0; i < executions.size(); ++i) {
       const Selection selection = i < selections.size() ? selections[i] : Selection{.test = executions[i].test.name};
-      Trial& trial =
-          trials.emplace_back(Trial{selection, std::move(executions[i]), start > 1 && i < selections.size()});
+      Trial& trial = trials.emplace_back(
+          Trial{selection, std::move(executions[i]), start > 1 && i < selections.size(), i >= selections.size()});
+      run_untraced_if_needed(trial, suite, base, conditions);
       if (pending_interrupt() != 0) forgive_interruption(trial.execution);
+      if (base.has_base()) doubt_skips_after_failure(trial.execution, skipped_at_base);
       // A fixture that the runner adds to every start must not ask for another each time.
       const bool may_go_on = pending_interrupt() == 0 && (start == 1 || i < selections.size());
       const auto rest = may_go_on ? cases_left_over(trial) : std::nullopt;
@@ -83,8 +102,8 @@ std::vector<Trial> run_round(Suite& suite, const BuiltProject& project, std::vec
     }
     selections = std::move(left_over);
   }
-  const auto unopened = std::make_shared<const std::set<std::string>>(watch.unopened());
-  for (Trial& trial : trials) trial.unopened = unopened;
+  const auto opens = std::make_shared<const KernelOpens>(watch.finish());
+  for (Trial& trial : trials) trial.opens = opens;
   return trials;
 }
 

@@ -26,7 +26,26 @@ Span start_up_of(const FrameworkProcess& process, const std::vector<Interval>& i
   return span;
 }
 
+// Coverage counts, bytecode and the notes of build tools, on which no test's outcome depends.
+bool is_tool_cache(std::string_view path) {
+  return path.ends_with(".gcda") || path.ends_with(".profraw") || contains(path, "/__pycache__") ||
+         contains(path, "/.pytest_cache") || contains(path, "/.deps/") || contains(path, "/.ninja_");
+}
+
 }  // namespace
+
+void PathUse::add(Access access) {
+  if (access != Access::look && access != Access::miss && access != Access::list) ++opens;
+  if (modifies(access)) {
+    if (!first_write) first_write = access;
+    discarded = discarded || access != Access::write;
+    only_created = only_created && access == Access::create;
+  } else if (discarded) {
+    read_back = true;
+  } else {
+    (access == Access::miss ? missed : access == Access::look ? looked : access == Access::list ? listed : read) = true;
+  }
+}
 
 Reach Scan::over(Span span) const {
   Reach reach;
@@ -47,7 +66,13 @@ Scan Scanner::scan(const Trial& trial) {
     for (const uint32_t slot : trace.intervals[i].slots) modules_.add_hit(slot, scan.intervals[i]);
   }
   scan_modules(trace, scan);
-  scan_files(execution, scan);
+  scan_files(trial, scan);
+  scan.has_unwatched_program = trial.selection.untraced || !trace.unwatched_programs.empty();
+  if (trial.selection.untraced) {
+    scan.throughout.add(catalog_.id_of(Doubt{"untraced", "it cannot bear tracing, so what it ran is not known",
+                                             "Run it again to see whether the failure repeats."}));
+    return scan;
+  }
   const SuiteTest& test = execution.test;
   if (test.directory.is_absolute()) {
     scan.throughout.add(inputs_.reach_of(Access::look, inputs_.resolve(test.directory.string())));
@@ -86,34 +111,43 @@ void Scanner::scan_modules(const Trace& trace, Scan& scan) {
   }
 }
 
-void Scanner::scan_files(const Execution& execution, Scan& scan) {
-  std::set<std::string_view> replaced;
-  std::set<std::pair<std::string_view, bool>> seen;
-  const auto& intervals = execution.trace.intervals;
+void Scanner::scan_files(const Trial& trial, Scan& scan) {
+  for (const FileAccess& file : trial.unseen_writes) scan.uses[file.path].add(file.access);
+  const auto& intervals = trial.execution.trace.intervals;
   for (size_t i = 0; i < intervals.size(); ++i) {
-    Reach& reach = scan.intervals[i];
-    for (const auto& [access, spelling] : intervals[i].files) {
-      if (access == Access::run) reach.add(reach_of_running(spelling, scan));
-      if (!spelling.starts_with('/')) continue;
-      const ResolvedPath& path = inputs_.resolve(spelling);
-      reach.add(path.on_the_way);
-      if (path.real.empty() || (replaced.contains(path.real) && access != Access::list)) continue;
-      reach.add(inputs_.reach_of(access, path));
-      if (access == Access::survey) continue;
-      if (access == Access::replace || access == Access::create) replaced.insert(path.real);
-      if (modifies(access)) {
-        scan.writes.insert(path.real);
-      } else if (modules_.at(path.real) == nullptr && !project_.reproduced_files.contains(path.real) &&
-                 seen.emplace(path.real, access == Access::list).second) {
-        // A test command may link our programs, but what they carry is known.
-        scan.reads.push_back({path.real, access == Access::list, i});
-      }
-      KnownModule* module = access == Access::read ? modules_.at(path.real) : nullptr;
-      // A sanitizer reads the running program only to name the frames of its report.
-      if (module != nullptr && (!scan.started.contains(module) || sanitizer_report(execution.output).empty())) {
-        reach.add(module->everything());
-      }
-    }
+    for (const FileAccess& file : intervals[i].files) scan_access(file, i, trial.execution, scan);
+  }
+  std::erase_if(scan.uses, [&](const auto& use) {
+    // A test command may link our programs, but what they carry is known.
+    return is_tool_cache(use.first) ||
+           (use.second.first_write && trial.compiled_meanwhile && modules_.at(std::string(use.first)));
+  });
+}
+
+void Scanner::scan_access(const FileAccess& file, size_t interval, const Execution& execution, Scan& scan) {
+  const auto& [access, spelling] = file;
+  Reach& reach = scan.intervals[interval];
+  const auto use_of = [&](std::string_view path) -> PathUse& {
+    return scan.uses.try_emplace(path, PathUse{.interval = interval}).first->second;
+  };
+  if (access == Access::run) reach.add(reach_of_running(spelling, scan));
+  if (!spelling.starts_with('/')) {
+    access == Access::run ? void(scan.bare_names.insert(spelling)) : use_of(spelling).add(access);
+    return;
+  }
+  const ResolvedPath& path = inputs_.resolve(spelling);
+  reach.add(path.on_the_way);
+  if (path.real.empty()) return;
+  PathUse& use = use_of(path.real);
+  const bool is_own = use.discarded && use.first_write != Access::remove;
+  if (access != Access::survey) use.add(access);
+  if (is_own && access != Access::list) return;
+  reach.add(inputs_.reach_of(access, path));
+  KnownModule* module = access == Access::read ? modules_.at(path.real) : nullptr;
+  // A sanitizer reads the running program only to name the frames of its report.
+  if (module != nullptr && (!scan.started.contains(module) || sanitizer_report(execution.output).empty())) {
+    reach.add(module->everything());
+    reach.add(module->as_file);
   }
 }
 
@@ -162,7 +196,7 @@ Reach Scanner::doubts_about(const Trial& trial) {
   // A look for an added or deleted file leaves no mark, so only edited files can be ruled out.
   const auto may_have_read = [&](const ChangedInput& input) {
     if (input.status != FileStatus::modified) return !input.compiled;
-    return !trial.unopened || !trial.unopened->contains(input.path);
+    return !trial.opens || trial.opens->may_have_opened(trial.execution.lifetime.start, input.path);
   };
   const auto input = std::ranges::find_if(project_.inputs, may_have_read);
   if (input == project_.inputs.end() && project_.uncertain_inputs.empty()) return reach;

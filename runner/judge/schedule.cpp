@@ -1,10 +1,9 @@
 #include "runner/judge/schedule.h"
 
-#include <sha2.h>
-
 #include <algorithm>
 #include <array>
 
+#include "runner/salted_hash.h"
 #include "support/hash.h"
 #include "support/process.h"
 
@@ -13,14 +12,6 @@ namespace {
 
 constexpr std::string_view gtest_filter_option = "--gtest_filter=";
 constexpr std::string_view gtest_discovery_option = "--gtest_also_run_disabled_tests";
-
-std::string salted_hash(const std::string& salt, const Words& parts) {
-  std::string text = salt;
-  for (const std::string& part : parts) text += '\0' + part;
-  std::array<char, SHA256_DIGEST_STRING_LENGTH> digits{};
-  SHA256Data(reinterpret_cast<const uint8_t*>(text.data()), text.size(), digits.data());
-  return {digits.data(), 24};
-}
 
 bool is_case_selector(const std::string& argument, const Execution& execution) {
   static constexpr std::array<std::string_view, 5> options = {gtest_filter_option, gtest_discovery_option,

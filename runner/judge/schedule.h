@@ -25,25 +25,36 @@ struct Definition {
 };
 FLAKECOV_RECORD(Definition, exact, for_cases)
 
+enum class Tracing { plain, confined, untraced };
+
 struct ScheduledTest {
   Definition definition;
   double timeout_seconds = 0;
   std::set<ScheduledProcess> processes;
   std::set<std::string> plain_programs;  // for the user's own test command: those that it ran and that show no cases
   std::set<TestId> passed_over;          // cases of programs that it failed to start
+  std::set<std::string> files_read;  // for the user's own test command: hashes of the paths of the repository's files
+  size_t position = 0;               // in the runner's order, from 1
+  Tracing tracing = Tracing::plain;
 };
-FLAKECOV_RECORD(ScheduledTest, definition, timeout_seconds, processes, plain_programs, passed_over)
+FLAKECOV_RECORD(ScheduledTest, definition, timeout_seconds, processes, plain_programs, passed_over, files_read,
+                position, tracing)
+
+inline constexpr const char* absent_state = "absent";
+inline constexpr const char* served_state = "served";  // by a process that no test started
 
 struct Schedule {
   std::string salt;
   std::string filter;    // a salted hash of the user's test command and options; empty if there are none
   bool is_whole = true;  // every selected test showed all of its cases
+  bool has_outside_servers = false;
   int shard = 1;
   int shard_count = 1;
   std::map<std::string, ScheduledTest> tests;
-  std::map<std::string, std::set<std::string>> writers;  // by the hash of a file that another test read
+  std::map<std::string, std::set<std::string>> writers;  // by the hash of a path that another test used
+  std::map<std::string, std::map<std::string, std::set<std::string>>> found;  // likewise: how each test found it
 };
-FLAKECOV_RECORD(Schedule, salt, filter, is_whole, shard, shard_count, tests, writers)
+FLAKECOV_RECORD(Schedule, salt, filter, is_whole, has_outside_servers, shard, shard_count, tests, writers, found)
 
 // Hashes that do not depend on where the repository and its build folder lie.
 class Fingerprints {

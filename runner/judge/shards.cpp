@@ -1,60 +1,25 @@
 #include "runner/judge/shards.h"
 
 #include <algorithm>
-#include <numeric>
 #include <unordered_map>
+
+#include "support/hash.h"
 
 namespace flakecov {
 
-std::vector<size_t> items_of_shard(const std::vector<ShardItem>& items, Shard shard) {
-  // Whole microseconds add up alike on every machine. Even the shortest test has to be started.
-  constexpr int64_t starting_cost = 1000;
-  std::vector<int64_t> costs;
-  int64_t known_total = 0;
-  int64_t known_count = 0;
-  for (const ShardItem& item : items) {
-    costs.push_back(item.seconds < 0 ? -1 : static_cast<int64_t>(std::min(item.seconds, 1e6) * 1e6));
-    known_total += std::max<int64_t>(costs.back(), 0);
-    known_count += costs.back() >= 0 ? 1 : 0;
-  }
-  std::ranges::replace(costs, int64_t{-1}, known_total / std::max<int64_t>(known_count, 1));
-
-  std::vector<size_t> order(items.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, [&](size_t a, size_t b) {
-    return std::tie(costs[b], items[a].name, a) < std::tie(costs[a], items[b].name, b);
-  });
-  std::set<std::pair<int64_t, int>> loads;
-  for (int index = 1; index <= shard.count; ++index) loads.emplace(0, index);
-  std::vector<size_t> ours;
-  for (const size_t item : order) {
-    const auto [load, index] = loads.extract(loads.begin()).value();
-    if (index == shard.index) ours.push_back(item);
-    loads.emplace(load + costs[item] + starting_cost, index);
-  }
-  std::ranges::sort(ours);
-  return ours;
+bool Shard::holds(const std::string& name) const {
+  return std::stoull(hash_text(name).substr(0, 15), nullptr, 16) % count + 1 == static_cast<uint64_t>(index);
 }
 
 std::vector<Selection> selections_of_shard(const std::vector<Selection>& selections,
-                                           const std::vector<SuiteTest>& tests,
-                                           const std::map<TestId, double>& durations, Shard shard) {
+                                           const std::vector<SuiteTest>& tests, Shard shard) {
   std::unordered_map<std::string, const SuiteTest*> by_name;
   for (const SuiteTest& test : tests) by_name[test.name] = &test;
-  std::vector<ShardItem> items;
-  for (const Selection& selection : selections) {
-    TestId id{"", selection.test};
-    const std::string name = id.name + " " + join(selection.cases, " ");
-    const Words& command = by_name.at(selection.test)->command;
-    if (selection.cases.size() == 1 && !command.empty()) id = {fs::path(command[0]).filename(), selection.cases[0]};
-    const auto known = durations.find(id);
-    items.push_back({name, known == durations.end() ? -1 : known->second});
-  }
-  std::vector<bool> is_ours(selections.size());
+  std::vector<bool> is_ours;
   Words pending;
-  for (const size_t item : items_of_shard(items, shard)) {
-    is_ours[item] = true;
-    pending.push_back(selections[item].test);
+  for (const Selection& selection : selections) {
+    is_ours.push_back(shard.holds(selection.test + " " + join(selection.cases, " ")));
+    if (is_ours.back()) pending.push_back(selection.test);
   }
   std::set<std::string> needed;
   while (!pending.empty()) {

@@ -4,10 +4,12 @@
 
 namespace flakecov {
 
-Unstarted::Unstarted(const Settings& settings, const BuiltProject& project, const BaseView& base, ModuleMap& modules,
-                     Catalog& catalog)
+Unstarted::Unstarted(const Settings& settings, const BuiltProject& project, const BaseView& base,
+                     const Fingerprints& fingerprints, ModuleMap& modules, Catalog& catalog)
     : settings_(settings),
+      project_(project),
       base_(base),
+      fingerprints_(fingerprints),
       modules_(modules),
       catalog_(catalog),
       code_changed_(std::ranges::any_of(project.inputs, &ChangedInput::compiled)) {}
@@ -20,19 +22,25 @@ Reach Unstarted::programs_of(const Observation& whole) {
   const auto doubt = [&](const std::string& reason, const std::string& remedy) {
     reach.add(catalog_.id_of(Doubt{std::string(stopped_early), reason, remedy}));
   };
+  const std::string go_on = "Make the command go on after a failure, as `make -k` does.";
   // The command builds this one itself, so nobody knows yet what the change does to it.
   const auto check_is_built = [&](const std::string& name) {
     if (!code_changed_ || started.contains(name) || modules_.program_named(name) != nullptr) return;
     doubt("it stopped before building " + name + ", which may hold a change", "Build the tests with --build.");
   };
   for (const BaseView::Place& place : base_.places(whole.id)) {
+    for (const ChangedInput& input : project_.inputs) {
+      if (input.compiled || whole.scan->uses.contains(input.path) ||
+          !place.scheduled->files_read.contains(fingerprints_.of_file(input.path)))
+        continue;
+      doubt("it stopped before reading " + input.change.file + ", which has changed", go_on);
+    }
     for (const ScheduledProcess& process : place.scheduled->processes) check_is_built(process.program);
     for (const std::string& name : place.scheduled->plain_programs) {
       check_is_built(name);
       const KnownModule* program = modules_.program_named(name);
       if (program == nullptr || started.contains(name) || !catalog_.has_strong_change(program->everything())) continue;
-      doubt("it stopped before running " + name + ", which holds a change",
-            "Make the command go on after a failure, as `make -k` does.");
+      doubt("it stopped before running " + name + ", which holds a change", go_on);
     }
   }
   return reach;

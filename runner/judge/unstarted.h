@@ -11,10 +11,11 @@ inline constexpr std::string_view stopped_early = "stopped-early";
 
 class Unstarted {
  public:
-  Unstarted(const Settings& settings, const BuiltProject& project, const BaseView& base, ModuleMap& modules,
-            Catalog& catalog);
+  Unstarted(const Settings& settings, const BuiltProject& project, const BaseView& base,
+            const Fingerprints& fingerprints, ModuleMap& modules, Catalog& catalog);
 
-  // The programs of the user's test command are tests in all but name. Each that may hold a change gives a doubt.
+  // The programs of the user's test command are tests in all but name. Each that may hold a change gives a doubt,
+  // and so does each changed script or data file that it did not get to.
   Reach programs_of(const Observation& whole);
 
   // The cases in those programs that were built and did not start.
@@ -25,7 +26,9 @@ class Unstarted {
 
  private:
   const Settings& settings_;
+  const BuiltProject& project_;
   const BaseView& base_;
+  const Fingerprints& fingerprints_;
   ModuleMap& modules_;
   Catalog& catalog_;
   bool code_changed_;

@@ -6,6 +6,7 @@
 #include "runner/judge/attribution.h"
 #include "runner/judge/rounds.h"
 #include "runner/judge/shards.h"
+#include "runner/judge/unseen_accesses.h"
 #include "runner/stress/edited_tests.h"
 #include "runner/stress/recorded.h"
 #include "runner/stress/start_method.h"
@@ -21,11 +22,12 @@ class Surveyor {
       : settings_(settings),
         options_(options),
         project_(project),
-        store_(store),
         suite_(suite),
         repository_(settings.root),
         filter_(options.filter.value_or("")),
-        observer_(settings, project, store, repository_) {
+        fingerprints_(settings, project.build_dir),
+        base_(project, store, fingerprints_),
+        observer_(settings, project, fingerprints_, base_, store, repository_) {
     if (options.recipe.verifies) recorded_ = recorded_failures(store, !options.filter);
   }
 
@@ -33,9 +35,8 @@ class Surveyor {
     if (options_.recipe.verifies && recorded_.empty()) {
       throw Error("--verify found no failure of an earlier `flakecov stress` in " + settings_.store.string());
     }
-    std::vector<Trial> trials = run_round(suite_, project_, candidates(), {});
-    const std::set<std::string> written = files_written_by(trials);
-    workspace.after_tests({written.begin(), written.end()});
+    std::vector<Trial> trials = run_round(suite_, project_, base_, candidates(), {});
+    add_unseen_writes(trials, workspace.after_tests(files_written_by(trials)));
     const std::vector<Observation>& observations = observer_.observe(std::move(trials));
     if (pending_interrupt() != 0) throw Error("interrupted");
     gather(observations);
@@ -133,14 +134,10 @@ class Surveyor {
 
   std::vector<const Observation*> of_this_shard(const std::vector<const Observation*>& tests) const {
     if (settings_.shard_count == 1) return tests;
-    const std::map<TestId, double> durations = store_.durations(project_.commit);
-    std::vector<ShardItem> items;
-    for (const Observation* test : tests) {
-      const auto known = durations.find(test->id);
-      items.push_back({test->runner_test() + " " + test->id.name, known != durations.end() ? known->second : -1});
-    }
     std::vector<const Observation*> ours;
-    for (const size_t at : items_of_shard(items, {settings_.shard, settings_.shard_count})) ours.push_back(tests[at]);
+    std::ranges::copy_if(tests, std::back_inserter(ours), [&](const Observation* test) {
+      return Shard{settings_.shard, settings_.shard_count}.holds(test->runner_test() + " " + test->id.name);
+    });
     return ours;
   }
 
@@ -205,10 +202,11 @@ class Surveyor {
   const Settings& settings_;
   const StressOptions& options_;
   const BuiltProject& project_;
-  const Store& store_;
   Suite& suite_;
   Repository repository_;
   std::regex filter_;
+  const Fingerprints fingerprints_;
+  const BaseView base_;
   Observer observer_;
   std::map<TestId, RecordedStress> recorded_;
   std::map<std::string, Found> found_;  // by the runner's name

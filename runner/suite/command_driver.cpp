@@ -5,6 +5,7 @@
 
 #include "runner/suite/automake.h"
 #include "support/error.h"
+#include "support/secrets.h"
 
 namespace flakecov {
 namespace {
@@ -18,7 +19,7 @@ class CommandDriver final : public Driver {
     if (words.empty()) {
       throw Error("no tests found: give the test command after --, as in `flakecov run --build make -- make check`");
     }
-    command_ = {.name = shell_join(words), .command = words, .directory = context_.settings.source_dir};
+    command_ = {.name = mask_secrets(shell_join(words)), .command = words, .directory = context_.settings.source_dir};
     return {command_};
   }
 
@@ -36,7 +37,7 @@ class CommandDriver final : public Driver {
   }
 
   std::string rerun_command(size_t test) override {
-    if (test == 0) return "(cd " + shell_join({command_.directory}) + " && " + command_.name + ")";
+    if (test == 0) return "(cd " + shell_join({command_.directory}) + " && " + shell_join(command_.command) + ")";
     const AutomakeTest& found = automake_tests_.at(test - 1);
     return shell_join(
         {"make", "-C", found.test.directory, "check", "SUBDIRS=", "VERBOSE=1", "TESTS=" + found.own_name});

@@ -44,6 +44,7 @@ class TracedSuite final : public Suite {
     for (const Selection& selection : selections) {
       const size_t position = position_of(selection.test);
       jobs.push_back({position, select_cases(tests_[position], selection, launches_.fresh_path())});
+      jobs.back().invocation.untraced = selection.untraced;
       Words& words = jobs.back().invocation.words;
       words.insert(words.begin(), selection.wrapper.begin(), selection.wrapper.end());
     }
@@ -67,6 +68,8 @@ class TracedSuite final : public Suite {
   }
 
   Environment environment_of(const SuiteTest& test) override { return driver_->environment_of(test); }
+
+  fs::path running_folder() const override { return launches_.running_folder(); }
 
   std::string rerun_command(const Selection& selection) override {
     const size_t position = position_of(selection.test);

@@ -16,6 +16,7 @@ struct Selection {
   int repeats = 1;        // within one process, where the framework can
   unsigned seed = 0;      // from 2 to 99,999: shuffles the cases. A subset of them keeps its order
   Words wrapper;          // a command that the test is started through, such as taskset
+  bool untraced = false;
 };
 
 struct Conditions {
@@ -43,6 +44,9 @@ class Suite {
   virtual Environment environment_of(const SuiteTest& test) {
     return {test.environment.begin(), test.environment.end()};
   }
+
+  // See LaunchFolder::running_folder().
+  virtual fs::path running_folder() const { return {}; }
 
   // A shell command that runs the selection without flakecov and shows the framework's own output.
   virtual std::string rerun_command(const Selection& selection) = 0;

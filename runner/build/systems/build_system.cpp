@@ -1,7 +1,6 @@
 #include "runner/build/systems/build_system.h"
 
 #include "support/error.h"
-#include "support/hash.h"
 
 namespace flakecov {
 namespace {
@@ -26,13 +25,6 @@ std::unique_ptr<BuildSystem> open_build_system(const Settings& settings, const S
 #undef FLAKECOV_BUILD_SYSTEM
   throw Error("there is no CMakeLists.txt or meson.build in " + settings.source_dir.string() +
               ". For another build system, say how to build and test: flakecov run --build 'make' -- make check");
-}
-
-bool is_configured_as(const fs::path& record, const Words& facts) {
-  const std::string fingerprint = hash_text(join(facts, "\n"));
-  if (try_read_file(record) == fingerprint) return true;
-  write_file(record, fingerprint);
-  return false;
 }
 
 std::string usual_compilers() {

@@ -19,14 +19,20 @@ class BuildSystem {
 
   virtual std::string name() const = 0;
 
-  // With `again` false, a build folder that is set up with the same options is left as it is.
+  // With `again` false, a build folder that is set up is left as it is.
   virtual void configure(const StepRunner& run, bool again) = 0;
+
+  // The file in which it remembers options and the results of checks; empty if there is none.
+  virtual fs::path cache_file() const { return {}; }
+  virtual void reset_cache() {}
+
+  // Whether it need not be configured again merely because files came or went.
+  virtual bool notices_new_files() const { return false; }
+
   // Compilers and build type, once configured.
   virtual std::string toolchain() const = 0;
   virtual Command build_command() const = 0;
 
-  // Whether a file or folder of this name in the build folder is the build system's own.
-  virtual bool is_bookkeeping(const std::string& name) const = 0;
   // Whether objects may lie in the source tree, and be rebuilt there behind our back.
   virtual bool builds_anywhere() const { return false; }
 };
@@ -37,9 +43,6 @@ class BuildSystem {
 #undef FLAKECOV_BUILD_SYSTEM
 
 std::unique_ptr<BuildSystem> open_build_system(const Settings& settings, const StateFolder& state);
-
-// Remembers what a build folder was configured with, and says whether that is as before.
-bool is_configured_as(const fs::path& record, const Words& facts);
 
 // What CC and CXX, or else cc and c++, say of their versions.
 std::string usual_compilers();

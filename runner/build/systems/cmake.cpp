@@ -3,9 +3,12 @@
 
 #include "runner/build/systems/build_system.h"
 #include "support/installation.h"
+#include "support/secrets.h"
 
 namespace flakecov {
 namespace {
+
+const std::string hook_variable = "CMAKE_PROJECT_INCLUDE_BEFORE";
 
 // The text between `before` and the next of `ends`.
 std::string value_after(const std::string& text, const std::string& before, const char* ends) {
@@ -17,31 +20,24 @@ std::string value_after(const std::string& text, const std::string& before, cons
 
 class CMake : public BuildSystem {
  public:
-  CMake(const Settings& settings, StateFolder state) : settings_(settings), state_(std::move(state)) {}
+  CMake(const Settings& settings, StateFolder state) : settings_(settings), state_(std::move(state)) {
+    note_cached_secrets();
+  }
 
   std::string name() const override { return "cmake"; }
 
   void configure(const StepRunner& run, bool again) override {
     require_program("cmake");
-    Words options = settings_.configure_args;
-    append(options, {settings_.preset, settings_.source_dir});
-    for (const char* variable : {"CC", "CXX", "CFLAGS", "CXXFLAGS", "LDFLAGS", "CMAKE_GENERATOR", "CMAKE_BUILD_TYPE",
-                                 "CMAKE_TOOLCHAIN_FILE", "CMAKE_C_COMPILER_LAUNCHER", "CMAKE_CXX_COMPILER_LAUNCHER"}) {
-      options.push_back(environment_value(variable));
-    }
-    // CMake would keep the old values. A folder that the user configured keeps its cache.
-    const bool is_ours = fs::exists(state_.path() / "cmake-options");
-    const bool same_options = is_configured_as(state_.path() / "cmake-options", options);
-    if (is_ours && !same_options) {
-      fs::remove(settings_.build_dir / "CMakeCache.txt");
-      fs::remove_all(settings_.build_dir / "CMakeFiles");
-    }
     const fs::path done = state_.path() / "cmake-configured";
-    if (same_options && !again && try_read_file(done) == wrapper() && !cached("CMAKE_GENERATOR").empty()) return;
+    if (!again && try_read_file(done) == wrapper() && !cached("CMAKE_GENERATOR").empty()) return;
     fs::remove(done);
     run({configure_words(), settings_.source_dir});
     write_file(done, wrapper());
+    note_cached_secrets();
   }
+
+  fs::path cache_file() const override { return settings_.build_dir / "CMakeCache.txt"; }
+  void reset_cache() override { fs::remove(cache_file()); }
 
   std::string toolchain() const override {
     const fs::path folder = settings_.build_dir / "CMakeFiles" /
@@ -75,18 +71,35 @@ class CMake : public BuildSystem {
     return command;
   }
 
-  bool is_bookkeeping(const std::string& name) const override {
-    return name == "CMakeFiles" || name == "Testing" || name.starts_with(".ninja_") || name == "CMakeCache.txt" ||
-           name == "build.ninja" || name == "Makefile" || name == "CTestTestfile.cmake";
-  }
-
  private:
   static std::string wrapper() { return installed_program("flakecov-cc"); }
 
   std::string cached(const std::string& variable) const {
-    const std::string cache = try_read_file(settings_.build_dir / "CMakeCache.txt").value_or("");
+    const std::string cache = try_read_file(cache_file()).value_or("");
     const std::string typed = value_after(cache, "\n" + variable + ":", "\n");
     return typed.substr(typed.find('=') + 1);
+  }
+
+  // Options may come from a preset, or from an earlier call.
+  void note_cached_secrets() const {
+    Words entries = split(try_read_file(cache_file()).value_or(""), '\n');
+    std::erase_if(entries, [](const std::string& entry) {
+      return !contains(entry, ":STRING=") && !contains(entry, ":UNINITIALIZED=");
+    });
+    note_secrets(entries);
+  }
+
+  // Our hook takes the place of the user's, which it includes in turn.
+  std::string users_hook(const std::string& own_hook) const {
+    std::string hook = cached(hook_variable);
+    if (fs::path(hook).filename() == fs::path(own_hook).filename()) hook = cached("FLAKECOV_USER_INCLUDE");
+    if (settings_.preset.empty()) return hook;
+    // CMake prints NAME="VALUE" or NAME:TYPE="VALUE".
+    const std::string preset =
+        run_process({{"cmake", "--preset", settings_.preset, "-N"}, settings_.source_dir}).output;
+    note_secrets(split(preset, '\n'));
+    const std::string entry = value_after(preset, "\n  " + hook_variable, "\n");
+    return entry.empty() ? hook : value_after(entry, "=\"", "\"");
   }
 
   Words configure_words() const {
@@ -97,11 +110,12 @@ class CMake : public BuildSystem {
         !settings_.preset.empty() || !environment_value("CMAKE_GENERATOR").empty() ||
         !cached("CMAKE_GENERATOR").empty();
     if (!has_generator && find_program("ninja")) words.emplace_back("-GNinja");
+    const std::string hook = installed_data("wrap-compilers.cmake");
+    words.push_back("-DFLAKECOV_USER_INCLUDE=" + users_hook(hook));
     for (const std::string& word : settings_.configure_args) {
-      words.push_back(replace_all(word, "CMAKE_PROJECT_INCLUDE_BEFORE", "FLAKECOV_USER_INCLUDE"));
+      words.push_back(replace_all(word, hook_variable, "FLAKECOV_USER_INCLUDE"));
     }
-    append(words, {"-DCMAKE_PROJECT_INCLUDE_BEFORE=" + installed_data("wrap-compilers.cmake").string(),
-                   "-DFLAKECOV_WRAPPER=" + wrapper()});
+    append(words, {"-D" + hook_variable + "=" + hook, "-DFLAKECOV_WRAPPER=" + wrapper()});
     return words;
   }
 

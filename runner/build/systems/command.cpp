@@ -19,10 +19,6 @@ class ShellBuild : public BuildSystem {
     return {{"sh", "-c", command}, settings_.source_dir, environment_};
   }
 
-  bool is_bookkeeping(const std::string& name) const override {
-    return name == ".deps" || name == "autom4te.cache" || name == "config.log" || name == "CMakeFiles" ||
-           name.starts_with(".ninja_");
-  }
   bool builds_anywhere() const override { return true; }
 
  private:

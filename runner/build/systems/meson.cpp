@@ -1,5 +1,6 @@
 #include "runner/build/systems/build_system.h"
 #include "runner/build/systems/shims.h"
+#include "support/secrets.h"
 
 namespace flakecov {
 namespace {
@@ -7,28 +8,28 @@ namespace {
 class Meson : public BuildSystem {
  public:
   Meson(const Settings& settings, const StateFolder& state)
-      : settings_(settings), state_(state), environment_(shim_environment(state)) {}
+      : settings_(settings), environment_(shim_environment(state)) {
+    note_secrets(split(try_read_file(settings.build_dir / "meson-private/cmd_line.txt").value_or(""), '\n'));
+  }
 
   std::string name() const override { return "meson"; }
 
   void configure(const StepRunner& run, bool again) override {
     require_program("meson");
     require_program("ninja");
-    Words options = settings_.configure_args;
-    for (const char* variable : {"CC", "CXX", "CFLAGS", "CXXFLAGS", "LDFLAGS"}) {
-      options.push_back(environment_value(variable));
-    }
-    // Meson would keep the old compilers and options.
-    if (!is_configured_as(state_.path() / "meson-options", options))
-      fs::remove_all(settings_.build_dir / "meson-private");
-    const bool is_set_up = fs::exists(settings_.build_dir / "meson-private/coredata.dat");
-    // Meson has no globs, so Ninja knows when it must run again. It is run here only so that its reads can be watched.
-    if (is_set_up && !(again && settings_.trust_base)) return;
+    const bool is_set_up = fs::exists(cache_file());
+    if (is_set_up && !again) return;
     Words words{"meson", "setup", settings_.build_dir, settings_.source_dir};
     if (is_set_up) words.emplace_back("--reconfigure");
     append(words, settings_.configure_args);
     run({words, settings_.source_dir, environment_});
   }
+
+  fs::path cache_file() const override { return settings_.build_dir / "meson-private/coredata.dat"; }
+  void reset_cache() override { fs::remove_all(cache_file().parent_path()); }
+
+  // Meson has no globs.
+  bool notices_new_files() const override { return true; }
 
   std::string toolchain() const override {
     std::string type;
@@ -47,13 +48,8 @@ class Meson : public BuildSystem {
     return command;
   }
 
-  bool is_bookkeeping(const std::string& name) const override {
-    return name.starts_with("meson-") || name.starts_with(".ninja_") || name == "build.ninja";
-  }
-
  private:
   const Settings& settings_;
-  const StateFolder state_;
   const Environment environment_;
 };
 

@@ -1,8 +1,8 @@
 # flakecov has CMake include this before project(). Once the whole project is read, it puts the wrapper in front of every
 # compile and link, ahead of any launcher that the project has set for itself.
-if(FLAKECOV_USER_INCLUDE)
-  include("${FLAKECOV_USER_INCLUDE}")
-endif()
+foreach(flakecov_hook IN LISTS FLAKECOV_USER_INCLUDE)
+  include("${flakecov_hook}")
+endforeach()
 include_guard(GLOBAL)
 
 function(flakecov_wrap_rules)

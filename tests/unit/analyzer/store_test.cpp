@@ -116,11 +116,27 @@ TEST_F(StoreTest, AProvenFlakeIsKnownByItsMessageWithoutNumbers) {
   EXPECT_FALSE(store_.was_proven_flaky({"", "b"}, "boom"));
 }
 
-TEST_F(StoreTest, FindsDurationsAndTheRunsOfATest) {
+TEST_F(StoreTest, AnotherExitStatusOrSignalIsAnotherFailure) {
+  store_.record(run(
+      "c", {result("a", "F", Verdict::flaky, "exit status 1: 5 ms"), result("b", "F", Verdict::flaky, "signal 6")}));
+  EXPECT_TRUE(store_.was_proven_flaky({"", "a"}, "exit status 1: 77 ms"));
+  EXPECT_FALSE(store_.was_proven_flaky({"", "a"}, "exit status 3: 5 ms"));
+  EXPECT_FALSE(store_.was_proven_flaky({"", "b"}, "signal 11"));
+}
+
+TEST_F(StoreTest, ALaterPassDoesNotEraseASuspect) {
+  store_.record(run("c", {result("a", "F", Verdict::suspect), result("b", "F", Verdict::unknown)}));
+  store_.record(run("c", {result("a", "P"), result("b", "P")}));
+  const auto tests = store_.baseline("c", "gcc", "")->tests;
+  EXPECT_EQ(tests.at({"", "a"}).verdict, Verdict::suspect);
+  EXPECT_FALSE(tests.at({"", "a"}).is_steady);
+  EXPECT_EQ(tests.at({"", "b"}).outcome, Outcome::passed);
+}
+
+TEST_F(StoreTest, FindsTheRunsOfATest) {
   store_.record(run("c1", {result("a", "FP"), result("b", "S")}));
   store_.record(run("c2", {result("a", "P"), result("b", "S")}));
   store_.record(run("c3", {result("b", "S")}));
-  EXPECT_EQ(store_.durations(), (std::map<TestId, double>{{{"", "a"}, 0.5}}));
   const auto runs = store_.runs_of("a", 1);
   ASSERT_EQ(runs.size(), 1U);
   EXPECT_EQ(runs[0].commit, "c2");

@@ -253,22 +253,21 @@ TEST_F(JudgeRetries, ShardsThatShareAStoreStillRunEachTestOnce) {
   EXPECT_EQ(std::set(names.begin(), names.end()).size(), suite.tests.size());
 }
 
-TEST(Shards, EveryItemHasOneShardAndLoadsDifferByNoMoreThanAnItem) {
+TEST(Shards, EveryTestHasOneShardAndManyAreSpreadEvenly) {
   std::mt19937 random(4);
-  for (int trial = 0; trial < 200; ++trial) {
-    std::vector<ShardItem> items(random() % 40);
-    for (size_t i = 0; i < items.size(); ++i) items[i] = {std::to_string(i), static_cast<double>(random() % 10)};
-    const int count = 1 + random() % 6;
-    std::vector<int> uses(items.size());
-    std::vector<double> loads(count);
-    for (int index = 1; index <= count; ++index) {
-      for (const size_t item : items_of_shard(items, {index, count})) {
-        ++uses[item];
-        loads[index - 1] += items[item].seconds;
+  for (int count = 1; count <= 7; ++count) {
+    std::vector<int> loads(count);
+    for (int test = 0; test < 500 * count; ++test) {
+      const std::string name = "test" + std::to_string(random());
+      int holders = 0;
+      for (int index = 1; index <= count; ++index) {
+        if (!Shard{index, count}.holds(name)) continue;
+        ++holders;
+        ++loads[index - 1];
       }
+      ASSERT_EQ(holders, 1);
     }
-    ASSERT_THAT(uses, testing::Each(1));
-    ASSERT_LE(std::ranges::max(loads) - std::ranges::min(loads), 9);
+    EXPECT_THAT(loads, testing::Each(testing::AllOf(testing::Gt(400), testing::Lt(600))));
   }
 }
 

@@ -43,7 +43,10 @@ class ScriptedSuite : public Suite {
     calls.emplace_back(selections, conditions);
     std::vector<Execution> executions;
     executions.reserve(selections.size());
-    for (const Selection& selection : selections) executions.push_back(execute(tests.at(selection.test), selection));
+    for (const Selection& selection : selections) {
+      executions.push_back(execute(tests.at(selection.test), selection));
+      executions.back().lifetime = {calls.size() * 10, calls.size() * 10 + 5};
+    }
     return executions;
   }
 

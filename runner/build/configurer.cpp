@@ -1,0 +1,83 @@
+#include "runner/build/configurer.h"
+
+#include <algorithm>
+
+#include "runner/build/own_folders.h"
+#include "support/hash.h"
+
+namespace flakecov {
+namespace {
+
+std::string configure_options(const Settings& settings) {
+  Words options = settings.configure_args;
+  append(options, {settings.preset, settings.source_dir});
+  for (const char* variable :
+       {"CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "CMAKE_GENERATOR", "CMAKE_BUILD_TYPE",
+        "CMAKE_TOOLCHAIN_FILE", "CMAKE_C_COMPILER_LAUNCHER", "CMAKE_CXX_COMPILER_LAUNCHER"}) {
+    options.push_back(environment_value(variable));
+  }
+  return hash_text(join(options, "\n"));
+}
+
+}  // namespace
+
+Configurer::Configurer(const Settings& settings, const StateFolder& state)
+    : settings_(settings),
+      path_(state.path() / "configuration"),
+      record_(load_record<ConfigureRecord>(path_).value_or(ConfigureRecord{})) {}
+
+bool Configurer::inputs_changed() const {
+  return std::ranges::any_of(record_.read, [&](const auto& file) { return hash_file(file.first) != file.second; }) ||
+         std::ranges::any_of(record_.sought,
+                             [](const auto& file) { return file_stamp(file.first).empty() == file.second; });
+}
+
+void Configurer::add_inputs(const BuildActivity& activity) {
+  const fs::path own_folder = settings_.root / ".flakecov";
+  const auto is_input = [&](const std::string& path) {
+    return is_within(path, settings_.root) && !is_within(path, settings_.build_dir) && !is_within(path, own_folder) &&
+           !contains(path, "/.git/");
+  };
+  for (const std::string& path : activity.read) {
+    if (is_input(path)) record_.read[path] = hash_file(path);
+  }
+  for (const std::string& path : activity.sought) {
+    if (is_input(path)) record_.sought[path] = !file_stamp(path).empty();
+  }
+  record_.is_traced = record_.is_traced && !activity.incomplete;
+  record_.lists_own_folder = activity.listed.contains(own_folder);
+}
+
+void Configurer::configure(BuildSystem& system, const std::string& files, const TracedStep& run) {
+  if (system.cache_file().empty()) return;
+  const std::string options = configure_options(settings_);
+  const bool files_changed = record_.files != files;
+  const bool is_outdated = record_.options != options || inputs_changed() || (files_changed && !record_.is_traced);
+  const std::string cache = hash_file(system.cache_file());
+  const bool is_ours = cache.empty() || cache == record_.cache || is_default_build_folder(settings_);
+  if (is_ours && is_outdated) system.reset_cache();
+  if (!fs::exists(system.cache_file())) record_ = {.is_traced = true};
+  // If configuring fails, it is done again, from the start where that is allowed.
+  record_.options.clear();
+  record_.cache = is_ours ? "unfinished" : "";
+  const auto run_and_note = [&](const Command& command) {
+    try {
+      add_inputs(run(command));
+    } catch (...) {
+      note_cache(system);
+      throw;
+    }
+  };
+  system.configure(run_and_note, is_outdated || (files_changed && !system.notices_new_files()));
+  record_.options = options;
+  record_.files = files;
+  note_cache(system);
+}
+
+void Configurer::note_cache(const BuildSystem& system) {
+  if (system.cache_file().empty()) return;
+  if (!record_.cache.empty()) record_.cache = hash_file(system.cache_file());
+  save_record(path_, record_);
+}
+
+}  // namespace flakecov

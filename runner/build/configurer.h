@@ -1,0 +1,47 @@
+// CMake and Meson keep options and the results of checks in a cache, and so a used folder can build what a fresh one
+// would not: a changed default of an option is ignored. Configuring is therefore traced, and the cache is reset once
+// the options or any file that it depended on has changed. A cache that the user made or has altered is theirs, and is
+// never reset.
+#pragma once
+
+#include "runner/build/build_steps.h"
+#include "runner/build/systems/build_system.h"
+
+namespace flakecov {
+
+struct ConfigureRecord {
+  std::string options;
+  std::string files;                        // identifies those of the work tree
+  std::map<std::string, std::string> read;  // hashes
+  std::map<std::string, bool> sought;       // whether they were there
+  bool is_traced = false;
+  bool lists_own_folder = false;
+  std::string cache;  // its hash as flakecov left it; empty if it is the user's
+};
+FLAKECOV_RECORD(ConfigureRecord, options, files, read, sought, is_traced, lists_own_folder, cache)
+
+class Configurer {
+ public:
+  // Returns what the step did.
+  using TracedStep = std::function<BuildActivity(const Command&)>;
+
+  Configurer(const Settings& settings, const StateFolder& state);
+
+  void configure(BuildSystem& system, const std::string& files, const TracedStep& run);
+
+  // A build may have the build system rewrite its cache.
+  void note_cache(const BuildSystem& system);
+
+  // Whether a glob of the project's looks into .flakecov.
+  bool lists_own_folder() const { return record_.lists_own_folder; }
+
+ private:
+  bool inputs_changed() const;
+  void add_inputs(const BuildActivity& activity);
+
+  const Settings& settings_;
+  const fs::path path_;
+  ConfigureRecord record_;
+};
+
+}  // namespace flakecov

@@ -1,0 +1,39 @@
+#include "runner/build/leftovers.h"
+
+namespace flakecov {
+namespace {
+
+// A folder's time changes with its entries, and a link's target may come and go.
+std::string leftover_stamp(const std::string& path) {
+  std::error_code missing;
+  const fs::file_status status = fs::symlink_status(path, missing);
+  if (fs::is_symlink(status)) return "link to " + fs::read_symlink(path, missing).string();
+  return fs::is_directory(status) ? "folder" : file_stamp(path);
+}
+
+}  // namespace
+
+Leftovers::Leftovers(fs::path record)
+    : record_(std::move(record)), by_path_(load_record<decltype(by_path_)>(record_).value_or(decltype(by_path_){})) {}
+
+void Leftovers::add(const std::set<std::string>& written, const BuildOutputs& built) {
+  for (const std::string& path : written) {
+    Leftover& leftover = by_path_[path] = {leftover_stamp(path)};
+    if (const auto output = built.find(path); output != built.end()) leftover.built = {output->second};
+  }
+  std::erase_if(by_path_, [](const auto& entry) {
+    return entry.second.stamp.empty() || entry.second.stamp != leftover_stamp(entry.first);
+  });
+  save_record(record_, by_path_);
+}
+
+BuildOutputs Leftovers::take_from(std::set<std::string>& paths) const {
+  BuildOutputs built;
+  for (const auto& [path, leftover] : by_path_) {
+    if (leftover.stamp != leftover_stamp(path) || paths.erase(path) == 0) continue;
+    if (!leftover.built.empty()) built[path] = leftover.built.front();
+  }
+  return built;
+}
+
+}  // namespace flakecov

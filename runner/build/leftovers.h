@@ -1,0 +1,30 @@
+// What earlier tests wrote and no build has replaced. It depends on which tests ran here before, and not on the commit,
+// so it is kept out of the comparison of builds.
+#pragma once
+
+#include "runner/build/build_outputs.h"
+
+namespace flakecov {
+
+struct Leftover {
+  std::string stamp;
+  std::vector<BuildOutput> built;  // what the build had left there, if anything
+};
+FLAKECOV_RECORD(Leftover, stamp, built)
+
+class Leftovers {
+ public:
+  explicit Leftovers(fs::path record);
+
+  // `built` is what the last build left.
+  void add(const std::set<std::string>& written, const BuildOutputs& built);
+
+  // Takes the leftovers out of `paths`, and returns what the build had left in their places.
+  BuildOutputs take_from(std::set<std::string>& paths) const;
+
+ private:
+  fs::path record_;
+  std::map<std::string, Leftover> by_path_;
+};
+
+}  // namespace flakecov

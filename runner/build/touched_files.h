@@ -1,0 +1,15 @@
+// Traces miss what static programs, sanitizers and valgrind write. The times that the kernel keeps of each file do not.
+#pragma once
+
+#include "runner/build/built_project.h"
+
+namespace flakecov {
+
+// The time by the clock that stamps files there, which may be coarse or another machine's. It writes the file `mark`.
+uint64_t file_system_time(const fs::path& mark);
+
+// Those of `paths` that have changed after that time or are among `written`, but for folders that were there before.
+std::map<std::string, TouchedFile> files_touched_since(uint64_t time, const std::set<std::string>& paths,
+                                                       const std::set<std::string>& written);
+
+}  // namespace flakecov

@@ -1,0 +1,98 @@
+#include "runner/judge/leftover_check.h"
+
+#include <algorithm>
+
+namespace flakecov {
+
+std::optional<size_t> LeftoverCheck::first_attempt_of(size_t retry) const {
+  const PathHistory::Node& again = history_.nodes()[retry];
+  std::optional<size_t> first;
+  for (size_t at = 0; history_.nodes()[at].round < again.round; ++at) {
+    const PathHistory::Node& node = history_.nodes()[at];
+    if (node.name() != again.name() || node.lifetime().start == 0) continue;
+    // Under --isolate, a test of the runner's has one execution for each case.
+    if (node.round == 0 && node.trial->selection.cases == again.trial->selection.cases) return at;
+    if (!first) first = at;
+  }
+  return first;
+}
+
+// The use that tells what was there when the first attempt started: its own, or else that of the first test to write
+// the path since. Null if none has.
+const PathUse* LeftoverCheck::use_at_start_of(size_t first_attempt, std::string_view path, size_t before_round) const {
+  const PathHistory::Node& first = history_.nodes()[first_attempt];
+  const Writers* writers = history_.writers_of(path);
+  if (writers == nullptr) return nullptr;
+  for (const auto& [writer, lifetime] : writers->all()) {
+    const PathHistory::Node& node = history_.nodes()[writer];
+    const bool is_earlier_daemon = lifetime.end == UINT64_MAX && lifetime.start < first.lifetime().start;
+    if (node.round >= before_round || lifetime.ended_before(first.lifetime()) || is_earlier_daemon) continue;
+    const PathUse& use = node.scan->uses.at(path);
+    // Whoever connects counts as a writer, but what a server keeps cannot be seen.
+    if (!use.discarded && is_address(path)) continue;
+    const auto own = first.scan->uses.find(path);
+    return own != first.scan->uses.end() && (own->second.learnt() || own->second.first_write) ? &own->second : &use;
+  }
+  return nullptr;
+}
+
+std::set<std::string> LeftoverCheck::made_since(size_t first_attempt) const {
+  const PathHistory::Node& first = history_.nodes()[first_attempt];
+  std::set<std::string_view> seen;
+  std::set<std::string> made;
+  for (const PathHistory::Node& node : history_.nodes()) {
+    if (&node != &first && (node.round == 0 || node.name() != first.name())) continue;
+    for (const auto& [used, use] : node.scan->uses) {
+      for (std::string_view path = used; path.starts_with('/') && seen.insert(path).second; path = folder_of(path)) {
+        const PathUse* then = use_at_start_of(first_attempt, path, SIZE_MAX);
+        if (then != nullptr && then->found_absent()) made.emplace(path);
+      }
+    }
+  }
+  return made;
+}
+
+bool LeftoverCheck::is_leftover(size_t retry, size_t first_attempt, std::string_view path, const PathUse& use) const {
+  const PathHistory::Node& again = history_.nodes()[retry];
+  const PathUse* then = use_at_start_of(first_attempt, path, again.round);
+  if (then == nullptr || (then->found_absent() && use.found_absent())) return false;
+  const auto& writers = history_.writers_of(path)->all();
+  const auto has_set_the_scene = [&](const Writers::Entry& writer) {
+    const PathHistory::Node& node = history_.nodes()[writer.execution];
+    return node.round == again.round && node.lifetime().start <= again.lifetime().start && writer.execution != retry &&
+           node.scan->uses.at(path).discarded;
+  };
+  if (std::ranges::any_of(writers, has_set_the_scene)) return false;
+  if (use.found_absent()) {
+    // What lay outside the project before any test ran, such as a stale lock, is none of the commit's doing.
+    const auto holds = [&](const fs::path& folder) { return is_within(path, folder); };
+    const bool is_environment = std::ranges::none_of(project_folders_, holds) &&
+                                !history_.nodes()[writers.front().execution].scan->uses.at(path).found_absent() &&
+                                !writers.front().lifetime.ended_before(history_.nodes()[first_attempt].lifetime());
+    return !is_environment;
+  }
+  if (then->found_absent()) return true;
+  std::error_code missing;
+  return use.read || (!use.discarded && !fs::is_directory(path, missing));
+}
+
+std::string_view LeftoverCheck::used_by(size_t retry) const {
+  const std::optional<size_t> first_attempt = first_attempt_of(retry);
+  if (!first_attempt) return {};
+  const Scan& scan = *history_.nodes()[retry].scan;
+  std::set<std::string_view> folders;
+  for (const auto& [path, use] : scan.uses) {
+    if (use.learnt() && is_leftover(retry, *first_attempt, path, use)) return path;
+    // To reach a path is to find its folders.
+    for (auto folder = folder_of(path); !use.missed && !folder.empty() && folders.insert(folder).second;
+         folder = folder_of(folder)) {
+      const auto own = scan.uses.find(folder);
+      if ((own == scan.uses.end() || !own->second.discarded) &&
+          is_leftover(retry, *first_attempt, folder, {.looked = true}))
+        return folder;
+    }
+  }
+  return {};
+}
+
+}  // namespace flakecov

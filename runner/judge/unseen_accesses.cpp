@@ -1,0 +1,82 @@
+#include "runner/judge/unseen_accesses.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "runner/judge/rounds.h"
+#include "support/paths.h"
+
+namespace flakecov {
+namespace {
+
+size_t traced_opens(const Scan& scan, const std::string& path) {
+  const auto use = scan.uses.find(path);
+  const bool is_loaded =
+      scan.bare_names.contains(file_name(path)) ||
+      std::ranges::any_of(scan.started, [&](const KnownModule* module) { return module->path == path; });
+  // The loader opens a program several times.
+  return is_loaded ? UINT32_MAX : use != scan.uses.end() ? use->second.opens : 0;
+}
+
+}  // namespace
+
+void add_unseen_writes(std::vector<Trial>& trials, const BuiltProject& now) {
+  for (Trial& trial : trials) trial.compiled_meanwhile = now.compiled_in_tests;
+  if (now.touched_files.empty()) return;
+  const std::set<std::string> traced = files_written_by(trials);
+  // A file's time is that of the last tick of the kernel's clock.
+  constexpr uint64_t longest_tick = 10'000'000;
+  std::multimap<uint64_t, FileAccess> by_time;
+  for (const auto& [path, touch] : now.touched_files) {
+    if (!traced.contains(path))
+      by_time.emplace(touch.changed, FileAccess{touch.is_new ? Access::create : Access::replace, path});
+  }
+  for (Trial& trial : trials) {
+    const Lifetime& lifetime = trial.execution.lifetime;
+    if (lifetime.start < longest_tick) continue;
+    for (auto write = by_time.lower_bound(lifetime.start - longest_tick);
+         write != by_time.end() && write->first <= lifetime.end; ++write) {
+      trial.unseen_writes.push_back(write->second);
+    }
+  }
+}
+
+std::set<std::string> doubt_unseen_reads(const std::vector<Trial>& trials, std::vector<Scan>& scans,
+                                         const BuiltProject& project, Catalog& catalog) {
+  std::set<std::string> opened_outside;
+  if (trials.empty() || !trials.front().opens) return opened_outside;
+  const KernelOpens& opens = *trials.front().opens;
+  std::unordered_map<uint64_t, Scan*> by_start;
+  for (size_t at = 0; at < trials.size(); ++at) by_start[trials[at].execution.lifetime.start] = &scans[at];
+  for (const ChangedInput& input : project.inputs) {
+    const auto file = opens.files.find(input.path);
+    // Compiles are no part of a test, and are not traced.
+    if (file == opens.files.end() || (input.compiled && trials.front().compiled_meanwhile)) continue;
+    std::set<Scan*> present;
+    for (const std::set<uint64_t>& starts : file->second.running) {
+      std::vector<Scan*> running;
+      for (const uint64_t start : starts) {
+        if (by_start.contains(start)) running.push_back(by_start.at(start));
+      }
+      if (running.empty()) opened_outside.insert(input.path);
+      present.insert(running.begin(), running.end());
+      if (std::ranges::any_of(running, [&](const Scan* scan) { return traced_opens(*scan, input.path) > 0; })) continue;
+      for (Scan* scan : running) {
+        scan->throughout.add(catalog.id_of(
+            Doubt{std::string(unseen_read),
+                  fmt::format("{} has changed, and was opened while it ran, with no trace to show by whom",
+                              input.change.file),
+                  "The C library, a sanitizer or valgrind may read that file for the test. Look at its change."}));
+      }
+    }
+    size_t traced = 0;
+    for (const Scan* scan : present) traced += traced_opens(*scan, input.path);
+    // A trace shows one open of many, so the rest may as well have been another test's.
+    if (traced >= file->second.count || present.size() < 2) continue;
+    for (Scan* scan : present) scan->maybe_read = input.change.file;
+  }
+  return opened_outside;
+}
+
+}  // namespace flakecov
