@@ -116,7 +116,7 @@ class MesonDriver final : public Driver {
     return tests;
   }
 
-  // Whole tests share one call of Meson, as long as none comes twice. Each part of a test needs its own.
+  // Whole tests share one call of Meson, as long as none comes twice. A part or an untraced test needs its own.
   std::vector<Execution> run(const std::vector<Job>& jobs, const Conditions& conditions) override {
     std::vector<Execution> executions(jobs.size());
     std::vector<Wanted> rounds;
@@ -126,7 +126,7 @@ class MesonDriver final : public Driver {
       if (job.test >= entries_.size()) throw Error("Meson itself cannot be run as a test");
       const MesonEntry& entry = entries_[job.test];
       executions[at] = unstarted_execution(entry.test, "Meson stopped before this test started");
-      if (job.invocation.words != entry.test.command) {
+      if (job.invocation.words != entry.test.command || job.invocation.untraced) {
         run_meson({{entry.position, &executions[at]}}, job.invocation, conditions);
         require_selected_cases(executions[at], job.invocation);
         continue;

@@ -54,7 +54,7 @@ def test_meson(project):
         test('cases', executable('cases', 'cases.cpp', link_with: lib, dependencies: dependency('gtest', main: true)),
              protocol: 'gtest')
     """})
-    result = judge_a_fault(project)
+    result = judge_a_fault(project, "--confirm", "never")
     assert verdicts(result) == {"victim": "suspect", "bystander": "flaky", "S.Dies": "flaky", "S.Regresses": "suspect"}
 
 

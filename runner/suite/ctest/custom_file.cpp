@@ -61,7 +61,8 @@ Words words_of_hook(const std::string& line) {
       continue;
     }
     for (; at < line.size() && line[at] != ' ' && line[at] != '\t'; ++at) {
-      if (line[at] != '\\' || ++at < line.size()) word += line[at];
+      if (line[at] == '\\') ++at;
+      if (at < line.size()) word += line[at];
     }
   }
   return words;

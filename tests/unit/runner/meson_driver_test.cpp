@@ -92,6 +92,13 @@ TEST_F(MesonSuite, AppliesTestSetUps) {
   EXPECT_EQ(bare.test.command.back(), "last");
 }
 
+TEST_F(MesonSuite, RunsOneTestUntraced) {
+  define("test('one', sh, args: ['-c', 'echo $LD_PRELOAD'])");
+  const auto ran = suite().run({{.test = "one", .untraced = true}, {"one"}}, {});
+  EXPECT_THAT(ran.at(0).output, testing::Not(testing::HasSubstr("watcher")));
+  EXPECT_THAT(ran.at(1).output, testing::HasSubstr("watcher"));
+}
+
 TEST_F(MesonSuite, PicksTestsWhoseNamesLookLikePatterns) {
   define(R"(
     test('parse [utf8]', sh, args: ['-c', 'echo brackets'])
