@@ -32,7 +32,7 @@ std::string value_of_macro(const PresetMacros& macros, const std::string& space,
 void inherit_fields(Json& fields, const Json& parent) {
   for (const auto& [key, value] : parent.items()) {
     Json& own = fields[key];
-    if (own.is_null() || (own == "" && key != "jobs")) {
+    if (own.is_null() || (own.is_string() && own.get<std::string>().empty() && key != "jobs")) {
       own = value;
     } else if (key == "environment") {
       for (const auto& [name, text] : value.items()) own.emplace(name, text);

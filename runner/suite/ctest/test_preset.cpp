@@ -25,8 +25,9 @@ Words usable_test_presets(const fs::path& source_dir, const std::string& presets
 
 class PresetTranslator {
  public:
-  PresetTranslator(const PresetFiles& files, const std::string& name, const fs::path& source_dir, fs::path build_dir)
-      : fields_(files.test_preset(name).fields), build_dir_(std::move(build_dir)), preset_{.name = name} {
+  PresetTranslator(const PresetFiles& files, const std::string& name, const fs::path& source_dir,
+                   const fs::path& build_dir)
+      : fields_(files.test_preset(name).fields), build_dir_(build_dir), preset_{.name = name} {
     const Preset configure = files.configure_preset(fields_.at("configurePreset"));
     const PresetMacros configuring{source_dir, configure.file, configure.fields.at("name"),
                                    configure.fields.value("generator", ""),
