@@ -39,12 +39,12 @@ bool is_accounted_for(const ChangedInput& input, const BuiltProject& project, co
          ((input.is_output || !is_configuration(input.change.file)) && was_used_by_a_test(input, observer.history()));
 }
 
-bool looks_like_memory_fault(const Observation& source) {
+bool looks_like_memory_fault(const Observation& source, const Attempt& attempt) {
   const Execution& execution = source.trial->execution;
   const auto is_shells_word_for = [&](int signal) {
     return source.test_case == nullptr && execution.exit_code == 128 + signal;
   };
-  return source.outcome == Outcome::crashed || !sanitizer_report(execution.output).empty() ||
+  return source.outcome == Outcome::crashed || !sanitizer_report(attempt.output).empty() ||
          std::ranges::any_of(std::array{SIGILL, SIGABRT, SIGBUS, SIGFPE, SIGSEGV}, is_shells_word_for);
 }
 
@@ -67,7 +67,7 @@ Confirmation::Confirmation(const Settings& settings, const BuiltProject& project
   }
 }
 
-std::string Confirmation::reason_in(const Observation& source) const {
+std::string Confirmation::reason_in(const Observation& source, const Attempt& attempt) const {
   if (!source.scan->maybe_read.empty())
     return "it may have read " + source.scan->maybe_read + ", which has changed, out of sight";
   if (!is_failure(source.outcome)) return "";
@@ -75,7 +75,7 @@ std::string Confirmation::reason_in(const Observation& source) const {
   const auto holds_change = [&](const KnownModule* module) {
     return !catalog.changes(module->everything(), 1).empty();
   };
-  if (std::ranges::any_of(source.scan->started, holds_change) && looks_like_memory_fault(source)) {
+  if (std::ranges::any_of(source.scan->started, holds_change) && looks_like_memory_fault(source, attempt)) {
     return "its program holds a change, which may have moved what it crashed on";
   }
   const auto& nodes = observer_.history().nodes();
@@ -94,7 +94,7 @@ std::string Confirmation::reason_for(const TestId& test, const std::vector<Attem
   if (settings_.confirm == Confirm::never) return "";
   std::string reason = reason_for_all_;
   for (const Observation* source : sources) {
-    if (reason.empty()) reason = reason_in(*source);
+    if (reason.empty()) reason = reason_in(*source, attempts.front());
   }
   if (reason.empty() && settings_.confirm == Confirm::always) reason = "--confirm always asks for a pass";
   const auto is_proven = [&](const Attempt& attempt) {

@@ -20,7 +20,7 @@ class Confirmation {
                          const std::vector<const Observation*>& sources) const;
 
  private:
-  std::string reason_in(const Observation& source) const;
+  std::string reason_in(const Observation& source, const Attempt& attempt) const;
 
   const Settings& settings_;
   const Store& store_;

@@ -78,7 +78,7 @@ bool LeftoverCheck::is_leftover(size_t retry, size_t first_attempt, std::string_
 
 std::string_view LeftoverCheck::used_by(size_t retry) const {
   const std::optional<size_t> first_attempt = first_attempt_of(retry);
-  if (!first_attempt) return {};
+  if (!first_attempt || history_.nodes()[retry].trial->follows_reset) return {};
   const Scan& scan = *history_.nodes()[retry].scan;
   std::set<std::string_view> folders;
   for (const auto& [path, use] : scan.uses) {

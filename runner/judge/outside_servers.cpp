@@ -2,20 +2,28 @@
 
 #include <algorithm>
 
+#include "runtime/trace_format.h"
 #include "support/paths.h"
 
 namespace flakecov {
 namespace {
 
-std::set<std::string> files_of_running_code() {
+std::set<std::string> code_of_untraced_processes() {
   std::set<std::string> files;
   std::error_code unreadable;
   for (const fs::directory_entry& process : fs::directory_iterator("/proc", unreadable)) {
     if (std::isdigit(static_cast<unsigned char>(file_name(process.path())[0])) == 0) continue;
+    std::set<std::string> code;
+    bool is_traced = false;
     for (const std::string& line : split(try_read_file(process.path() / "maps").value_or(""), '\n')) {
-      const size_t path = line.find('/');
-      if (path != std::string::npos && contains(line.substr(0, path), "xp ")) files.insert(line.substr(path));
+      const size_t start = std::min(line.find('/'), line.size());
+      const std::string path = line.substr(start);
+      if (contains(line.substr(0, start), "xp ")) code.insert(path);
+      // A trace's folder lasts as long as its run.
+      is_traced =
+          is_traced || (contains(path, FLAKECOV_TRACE_SUFFIX) && !file_stamp(fs::path(path).parent_path()).empty());
     }
+    if (!is_traced) files.merge(code);
   }
   return files;
 }
@@ -47,7 +55,7 @@ const Reach& OutsideServers::running() {
   running_.emplace();
   if (modules_.everything().empty()) return *running_;
   constexpr std::string_view deleted = " (deleted)";
-  for (const std::string& file : files_of_running_code()) {
+  for (const std::string& file : code_of_untraced_processes()) {
     const KnownModule* module = file.ends_with(deleted) ? modules_.at(file.substr(0, file.size() - deleted.size()))
                                                         : modules_.at_or_copied_to(file);
     if (module != nullptr) running_->add(module->everything());

@@ -17,6 +17,7 @@ struct Trial {
   std::shared_ptr<const KernelOpens> opens;  // of its round
   std::vector<FileAccess> unseen_writes;
   bool compiled_meanwhile = false;
+  bool follows_reset = false;  // the user's own command has put the files back
 };
 
 // All that one execution did with a real path or an address.

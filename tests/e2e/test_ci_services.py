@@ -108,6 +108,19 @@ def test_the_action_keeps_concurrent_pushes_and_judges_a_pull_request(project):
     assert len(caches) == 2
 
 
+def test_a_merge_queue_names_its_target_in_its_branch(project):
+    shop.create(project)
+    project.git("checkout", "-qb", "release/1")
+    shop.break_price(project)
+    caches = []
+    assert GithubJob(project, project.commit(), caches).run().status == 1
+    project.git("checkout", "-qb", "queued")
+    job = GithubJob(project, project.commit(), caches, args="--allow still-failing")
+    job.checkout.env |= {"GITHUB_EVENT_NAME": "merge_group",
+                         "GITHUB_REF": "refs/heads/gh-readonly-queue/release/1/pr-7-0123abc"}
+    assert (job.run().status, verdicts(job.report)["price"]) == (0, "still-failing"), job.log
+
+
 def test_the_action_passes_actionlint(project):
     if not shutil.which("actionlint"):
         pytest.skip("actionlint is not installed")

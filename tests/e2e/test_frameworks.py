@@ -91,7 +91,9 @@ def test_each_case_has_its_own_verdict(project, name):
     for options in ([], ["--isolate"]):
         result = project.flakecov("run", *options)
         assert result.status == 1, result.output
-        assert [result.verdict(case) for case in (flakes, dies, regresses, last)] == ["flaky", "flaky", "suspect", None]
+        # A first crash in a program that holds a change is cleared only by a pass.
+        verdicts = [result.verdict(case) for case in (flakes, dies, regresses, last)]
+        assert verdicts == ["flaky", "likely-flaky", "suspect", None]
         assert [result.tests[case]["outcome"] for case in (dies, last)] == ["crashed", "passed"]
         assert [(change["file"], change["line"]) for change in result.tests[regresses]["changes"]] == [("lib.cpp", 5)]
 

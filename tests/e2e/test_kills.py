@@ -1,5 +1,6 @@
 """flakecov is killed with no warning, or meets other runs of itself."""
 
+import copy
 import os
 import random
 import shutil
@@ -87,8 +88,13 @@ def run_at_once(project, words_of_each):
 def test_eight_runs_share_one_store(project):
     create_with_base(project)
     break_price_anew(project)
-    for result in run_at_once(project, [["--build-dir", f"../build-{number}"] for number in range(8)]):
-        library.assert_told_apart(result)
+    jobs = [copy.copy(project) for _ in range(8)]
+    for number, job in enumerate(jobs):
+        job.root = shutil.copytree(project.root, project.root.parent / f"job-{number}",
+                                   ignore=shutil.ignore_patterns(".flakecov"))
+    with ThreadPoolExecutor(len(jobs)) as pool:
+        for result in pool.map(lambda job: job.flakecov("run", "--store", project.root / ".flakecov/history.db"), jobs):
+            library.assert_told_apart(result)
     assert count_whole_runs(project) == 9
 
 

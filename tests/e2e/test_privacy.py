@@ -10,6 +10,39 @@ from faults import break_price_anew, default_store
 from project import FLAKECOV
 
 
+def stored_records(project):
+    with closing(sqlite3.connect(default_store(project))) as database:
+        return b"".join(zstandard.decompress(data) for table in ("results", "details", "blobs")
+                        for (data,) in database.execute(f"SELECT data FROM {table}"))
+
+
+def test_secrets_in_options_urls_and_many_lines_are_masked(project):
+    project.env |= {"DATABASE_URL": "postgres://user:hidden-url@db/x", "MYSQL_PWD": "hidden-pwd",
+                    "DEPLOY_KEY": "-----BEGIN-----\nhidden-line\n-----END-----"}
+    script = 'echo $1 $DATABASE_URL $MYSQL_PWD https://me:hidden-literal@host/; echo "$DEPLOY_KEY" | sed "s/^/ /"; false'
+    library.create(project, "add_test(leaks sh ${CMAKE_SOURCE_DIR}/t.sh ${DB_PASSWORD})", **{"t.sh": script})
+    assert project.flakecov("build", "-DDB_PASSWORD=hidden-option").status == 0
+    result = project.flakecov("test")
+    assert "postgres://user:***@db/x" in result.output
+    assert b"hidden-" not in stored_records(project) + f"{result.output}{result.report}".encode()
+
+
+def test_masking_neither_makes_nor_hides_a_change(project):
+    # This secret is also a part of the checkout's path.
+    project.env["CI_TOKEN"] = project.root.parent.name
+    library.create(project, """
+        file(WRITE ${CMAKE_BINARY_DIR}/secret.h "#define LENGTH sizeof \\"${DB_PASSWORD}\\"\\n")
+        target_include_directories(shop PRIVATE ${CMAKE_BINARY_DIR})
+        target_compile_definitions(shop PRIVATE FLAG="${DB_PASSWORD}")
+        """, **{"price.c": '#include "secret.h"\nint price(int n) { return n > 100 ? 1800 : LENGTH + sizeof FLAG - 12; }'})
+    library.record(project, "-DDB_PASSWORD=hidden-one")
+    assert b"hidden-" not in stored_records(project)
+    project.commit()
+    project.flake.touch()
+    assert project.flakecov("run", "-DDB_PASSWORD=hidden-one").verdict("flake") == "flaky"
+    assert project.flakecov("run", "-DDB_PASSWORD=hidden-other").verdict("flake") == "suspect"
+
+
 def test_secrets_that_a_test_prints_reach_neither_the_store_nor_a_report(project, tmp_path):
     inherited, own = "hunter2-hunter2", "correct-horse"
     project.env |= {"API_TOKEN": inherited, "GIVEN": own}
@@ -20,9 +53,7 @@ def test_secrets_that_a_test_prints_reach_neither_the_store_nor_a_report(project
     shown = tmp_path / "shown"
     result = project.flakecov("run", "--junit", shown / "junit.xml", "--markdown", shown / "summary.md")
     project.sh(FLAKECOV, "dashboard", "--out", shown / "site").check_returncode()
-    with closing(sqlite3.connect(default_store(project))) as database:
-        stored = b"".join(zstandard.decompress(data) for table in ("results", "details", "blobs")
-                          for (data,) in database.execute(f"SELECT data FROM {table}"))
+    stored = stored_records(project)
     assert b"token=***" in stored and b"password=***" in stored
     texts = [stored, default_store(project).read_bytes(), f"{result.output}{result.report}".encode()]
     for text in texts + [path.read_bytes() for path in shown.rglob("*.*")]:

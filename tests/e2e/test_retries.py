@@ -215,7 +215,7 @@ def test_a_retry_keeps_the_polluter_and_isolation_removes_it(cases):
 
     cases.flake.touch()
     result = cases.flakecov("run", "--isolate")
-    assert (result.status, result.verdict("S.crasher"), result.verdict("S.victim")) == (0, "flaky", None)
+    assert (result.status, result.verdict("S.crasher"), result.verdict("S.victim")) == (0, "flaky-on-retry", None)
 
     cases.edit("leftover.c", "return 1", "return 0")
     cases.write({"README": "new"})

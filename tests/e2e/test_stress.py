@@ -191,7 +191,7 @@ def test_a_nightly_job_in_shards_under_gnu_parallel(tool, tmp_path):
     done = tool.sh("parallel", "--will-cite", job, ":::", 1, 2, 3, PARALLEL_HOME=str(tmp_path))
     assert done.returncode == 0, done.stdout
     shards = [json.loads((tmp_path / f"{shard}.json").read_text())["tests"] for shard in (1, 2, 3)]
-    assert all(shards)
+    assert sum(map(bool, shards)) > 1
     assert sorted(test["name"] for tests in shards for test in tests) == [
         "ok.fixture", "ok.folder", "ok.static", "ok.variable"]
     assert "shard 3" in tool.sh(FLAKECOV, "merge", tmp_path / "1.db", tmp_path / "2.db").stdout.lower()

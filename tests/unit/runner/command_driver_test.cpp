@@ -52,7 +52,7 @@ TEST_F(CommandSuite, TracesEachAutomakeTestAndGoesOnAfterAFailure) {
                                                 {"a/expected", Outcome::passed},
                                                 {"b/later", Outcome::passed}};
   EXPECT_EQ(outcomes, expected);
-  const FileAccess look{Access::look, folder / "a/mended"};
+  const FileAccess look{Access::miss, folder / "a/mended"};
   EXPECT_THAT(ran["a/fails"].trace.intervals.at(0).files, testing::Contains(look));
   EXPECT_THAT(ran["make check"].trace.intervals.at(0).files, testing::Not(testing::Contains(look)));
   EXPECT_THAT(ran["a/fails"].test.environment, testing::ElementsAre(testing::Key("OWN"), testing::Key("srcdir")));

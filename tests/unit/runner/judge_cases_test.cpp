@@ -147,7 +147,7 @@ TEST_F(JudgeCases, AFailureAtExitIsNotFlakyOnceTheLastCaseIsGone) {
   EXPECT_EQ(verdict("all"), "likely-flaky");
 }
 
-TEST_F(JudgeCases, CasesThatAFailedSetUpSkipsBlockUntilTheyRun) {
+TEST_F(JudgeCases, CasesThatAFailedSetUpSkipsAreRunOrElseBlock) {
   all.own.outcomes = fails_once;
   all.cases[2].outcomes = {Outcome::skipped, Outcome::passed};
   all.adjust = [](Execution& it) { it.trace.processes[0].failed_outside_cases = is_failure(it.outcome); };
@@ -156,7 +156,10 @@ TEST_F(JudgeCases, CasesThatAFailedSetUpSkipsBlockUntilTheyRun) {
   EXPECT_EQ(judged.status, ExitStatus::ok);
   settings.retries = 0;
   run();
-  EXPECT_EQ(verdict("all"), "flaky");
+  EXPECT_EQ(result("S.c").outcome, Outcome::passed);
+  all.own.outcomes = fails;
+  all.cases[2].outcomes = {Outcome::skipped};
+  run();
   EXPECT_EQ(result("S.c").doubt_code, "not-run");
 }
 
@@ -245,6 +248,7 @@ TEST_F(JudgeCases, ATrustedBaseNeedsNoResultsButOverridesNoFailure) {
 
 TEST_F(JudgeCases, StillFailingIsExcusedOnlyIfTheTargetBranchIsBroken) {
   all.cases[0] = {"S.a", fails, {changed}};
+  run();
   run();
   git({"checkout", "-q", "-b", "topic"});
   commit();

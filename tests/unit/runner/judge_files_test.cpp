@@ -6,7 +6,10 @@ namespace {
 
 class JudgeFiles : public ScriptedRun {
  protected:
-  JudgeFiles() : plain(add("plain")), other(add("other")) { record_base(); }
+  JudgeFiles() : plain(add("plain")), other(add("other")) {
+    settings.confirm = Confirm::never;
+    record_base();
+  }
 
   std::string verdict_after(Access access, const std::string& path) {
     return ScriptedRun::verdict_after({{access, in_repository(path)}});
@@ -68,7 +71,7 @@ TEST_F(JudgeFiles, AnUncertainFolderIsADoubtForThoseThatEnterIt) {
 }
 
 TEST_F(JudgeFiles, ChangesAndDoubtsTravelThroughFilesOfOtherTests) {
-  ScriptedTest& middle = add("middle");
+  ScriptedTest& middle = add("other next");
   other.own = {.slots = {changed}, .files = {{Access::replace, in_repository("one")}, {Access::write, "/dev/null"}}};
   middle.own.files = {{Access::read, in_repository("one")}, {Access::replace, in_repository("out/two")}};
   EXPECT_EQ(verdict_after(Access::read, "out/two"), "likely-flaky");

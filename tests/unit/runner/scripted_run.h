@@ -31,6 +31,7 @@ class ScriptedSuite : public Suite {
  public:
   std::map<std::string, ScriptedTest> tests;
   std::vector<std::pair<std::vector<Selection>, Conditions>> calls;
+  bool is_parallel = false;
 
   std::vector<SuiteTest> list() override {
     std::vector<SuiteTest> listed;
@@ -45,7 +46,8 @@ class ScriptedSuite : public Suite {
     executions.reserve(selections.size());
     for (const Selection& selection : selections) {
       executions.push_back(execute(tests.at(selection.test), selection));
-      executions.back().lifetime = {calls.size() * 10, calls.size() * 10 + 5};
+      clock_ += is_parallel && executions.size() > 1 ? 0 : 10;
+      executions.back().lifetime = {clock_, clock_ + 5};
     }
     return executions;
   }
@@ -61,6 +63,8 @@ class ScriptedSuite : public Suite {
   }
 
  private:
+  uint64_t clock_ = 0;
+
   static Execution execute(ScriptedTest& script, const Selection& selection) {
     Execution execution{.test = script.test, .outcome = script.own.next_outcome()};
     auto& intervals = execution.trace.intervals;

@@ -1,0 +1,111 @@
+"""All that a build leaves is compared with the base's, and a used build folder judges as a fresh one does."""
+
+import pytest
+
+from commits import BYSTANDER, EVIDENCE_ALONE, MAIN, create, judge, shell_test
+from project import PLAIN_COMPILERS
+
+TOOL = "add_executable(tool tool.c)\n"
+AFTER_LINK = TOOL + "add_custom_command(TARGET tool POST_BUILD COMMAND {})\n"
+SETTING = '__attribute__((section(".setting"))) volatile char setting; int main(void) { return setting != 97; }\n'
+
+# What the build does, what the victim does, and the edit to the former.
+CHANGES = {
+    "program renamed": (TOOL + "set_target_properties(tool PROPERTIES OUTPUT_NAME old)\n", "./old", "NAME old", "NAME new"),
+    "link to a program": (AFTER_LINK.format("ln -sf tool alias"), "./alias", "tool alias", "tool other"),
+    "copy of a program": (AFTER_LINK.format("cp tool copy"), "./copy", "tool copy", "tool other"),
+    "folder": ("file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/out)\n", "echo >out/x", "}/out", "}/other"),
+    "mode": ("execute_process(COMMAND sh -c [[touch key; chmod 600 key]] WORKING_DIRECTORY ${CMAKE_BINARY_DIR})\n",
+             "test $(stat -c %a key) = 600", "chmod 600", "chmod 640"),
+    "data named as an archive": ("file(WRITE ${CMAKE_BINARY_DIR}/x.a yes)\n", "grep -q y x.a", "yes", "no"),
+    "data named as a depfile": ("file(WRITE ${CMAKE_BINARY_DIR}/x.d yes)\n", "grep -q y x.d", "yes", "no"),
+    "data in Testing": ("file(WRITE ${CMAKE_BINARY_DIR}/Testing/x yes)\n", "grep -q y Testing/x", "yes", "no"),
+    "data named Makefile": ("file(WRITE ${CMAKE_BINARY_DIR}/d/Makefile yes)\n", "grep -q y d/Makefile", "yes", "no"),
+    "bytes appended": (AFTER_LINK.format("sh -c [[echo yes >>tool]] VERBATIM"), "tail -c4 tool | grep -q y", "yes", "no"),
+    "run path": (TOOL + "target_link_options(tool PRIVATE -Wl,-z,now,-rpath,/opt/one)\n", "./tool && grep -q /one tool",
+                 "opt/one", "opt/two"),
+}
+
+
+@pytest.mark.parametrize("name", CHANGES)
+def test_a_changed_output_reaches_only_the_tests_that_use_it(project, name):
+    cmake, victim, old, new = CHANGES[name]
+    create(project, cmake + shell_test("victim", victim) + BYSTANDER, files={"tool.c": MAIN} if TOOL in cmake else {})
+    project.edit("CMakeLists.txt", old, new)
+    project.flake.touch()
+    result = judge(project, *EVIDENCE_ALONE, fresh=True)
+    assert (result.verdict("victim"), result.verdict("bystander")) == ("suspect", "flaky"), result.output
+
+
+def test_only_another_edit_after_the_link_is_a_change(project):
+    edit = "objcopy --strip-all --update-section .setting=${CMAKE_SOURCE_DIR}/setting tool"
+    create(project, AFTER_LINK.format(edit) + shell_test("t", "./tool && test ! -e $FLAKE_FILE"),
+           files={"tool.c": SETTING + "int unused(void) {\n  return 1;\n}\n", "setting": "a"})
+    project.edit("tool.c", "return 1", "return 2")
+    project.flake.touch()
+    assert project.flakecov("run").verdict("t") == "flaky"
+    project.flake.unlink()
+    project.write({"setting": "b"})
+    assert judge(project, *EVIDENCE_ALONE, fresh=True).verdict("t") == "suspect"
+
+
+def test_an_empty_folder_that_make_leaves_in_the_work_tree(project):
+    project.write({"Makefile": "all:\n\tmkdir -p out\n"})
+    words = (*EVIDENCE_ALONE, "--build", "make", "--", "sh", "-c", "cd out")
+    assert judge(project, *words).status == 0
+    project.edit("Makefile", "out", "other")
+    (project.root / "out").rmdir()
+    assert [test["verdict"] for test in judge(project, *words).tests.values()] == ["suspect"]
+
+
+def test_a_flipped_default_takes_effect_in_a_used_folder(project):
+    create(project, 'option(FAST "" OFF)\nadd_test(NAME t COMMAND test ${FAST} = OFF)\n')
+    project.edit("CMakeLists.txt", '"" OFF', '"" ON')
+    assert judge(project).verdict("t") == "suspect"
+
+
+def test_a_flipped_default_of_meson_takes_effect_in_a_used_folder(project):
+    project.env |= PLAIN_COMPILERS
+    project.write({"meson_options.txt": "option('mode', type: 'string', value: 'good')\n",
+                   "meson.build": "project('p')\ntest('t', find_program('test'), args: [get_option('mode'), '=', 'good'])"})
+    assert judge(project).status == 0
+    project.edit("meson_options.txt", "good", "bad")
+    assert judge(project).verdict("t") == "suspect"
+
+
+def test_a_cache_that_the_user_made_or_altered_is_kept(project, tmp_path):
+    create(project, BYSTANDER, "--build-dir", tmp_path / "altered")
+    for name in ("made", "altered"):
+        project.sh("cmake", "-B", tmp_path / name, "-DOWN=42").check_returncode()
+        for number in range(2):
+            project.write({"CMakeLists.txt": (project.root / "CMakeLists.txt").read_text() + "# more\n"})
+            assert judge(project, "--build-dir", tmp_path / name, f"-DOTHER={number}").status == 0
+        assert "OWN:UNINITIALIZED=42" in (tmp_path / name / "CMakeCache.txt").read_text()
+
+
+def test_the_users_own_hooks_run_whether_a_preset_or_an_option_names_them(project):
+    presets = """{"version": 3, "configurePresets": [{"name": "ci", "generator": "Ninja",
+        "cacheVariables": {"CMAKE_PROJECT_INCLUDE_BEFORE": "${sourceDir}/a.cmake;${sourceDir}/b.cmake"}}]}"""
+    files = {"CMakePresets.json": presets, "a.cmake": "set(A 1)\n", "b.cmake": "set(B 2)\n"}
+    create(project, "add_test(NAME t COMMAND test x${A}${B} = x12)\n", "--preset", "ci", files=files)
+    assert project.flakecov("run", "-DCMAKE_PROJECT_INCLUDE_BEFORE=a.cmake;b.cmake").status == 0
+
+
+def test_the_build_leaves_a_tree_whose_globs_would_find_it(project, tmp_path):
+    project.env["XDG_CACHE_HOME"] = str(tmp_path / "cache")
+    cmake = "file(GLOB_RECURSE sources *.c)\nadd_executable(t ${sources})\nadd_test(t t)\n"
+    assert "the build moves to" in create(project, cmake, files={"t.c": MAIN}).output
+    project.sh("sh", "-c", f"cmake -B {tmp_path}/plain && cmake --build {tmp_path}/plain").check_returncode()
+    project.edit("t.c", "return 0", "return 1")
+    assert judge(project).verdict("t") == "suspect"
+
+
+def test_a_file_that_a_test_made_carries_the_change_into_the_next_run(project):
+    project.write({"Makefile": "check: data\n\tgrep -q good data\ndata: data.in\n\tcp data.in data\n",
+                   "data.in": "good", ".gitignore": "data\n"})
+    create(project, "add_test(t make -C ${CMAKE_SOURCE_DIR} check)\n")
+    (project.root / "data").unlink()
+    project.write({"data.in": "bad"})
+    assert project.flakecov("run").verdict("t") == "suspect"
+    again = judge(project, *EVIDENCE_ALONE)
+    assert again.verdict("t") == "likely-flaky" and "wrote it in an earlier run" in again.output

@@ -1,0 +1,139 @@
+"""Failures that coverage alone cannot prove flaky, and the excuses that must not cover a regression."""
+
+import pytest
+
+from commits import BYSTANDER, EVIDENCE_ALONE, create, judge, outcomes, shell_test
+from project import FLAKECOV
+
+ONCE = shell_test("once", "! rm $FLAKE_FILE.once")
+READER = "add_test(NAME reader COMMAND sh ${CMAKE_SOURCE_DIR}/reader.sh)\n"
+
+
+@pytest.mark.parametrize("path", ["ci.env", ".github/workflows/ci.yml", "tools/unread.py", "data/unread.txt"])
+def test_a_path_that_no_test_read_calls_for_a_pass(project, path):
+    create(project, BYSTANDER + ONCE)
+    project.write({path: "new"})
+    project.flake.touch()
+    project.flake.with_suffix(".once").touch()
+    result = judge(project)
+    assert (result.status, result.verdict("bystander"), result.verdict("once")) == (1, "likely-flaky", "flaky-on-retry")
+    assert outcomes(result, "bystander") == ["failed"] * 4 and path in result.tests["bystander"]["reason"]
+
+
+@pytest.mark.parametrize("path", ["README", "docs/guide.md", "logo.png", "unused.c", "reader.sh"])
+def test_sources_documents_and_what_a_test_read_need_no_rerun(project, path):
+    create(project, BYSTANDER + READER, files={"reader.sh": "true"})
+    project.write({path: "true # new"})
+    project.flake.touch()
+    result = judge(project)
+    assert (result.status, result.verdict("bystander"), outcomes(result, "bystander")) == (0, "flaky", ["failed"])
+
+
+def test_the_choices_of_confirm(project):
+    create(project, BYSTANDER)
+    project.flake.touch()
+    assert outcomes(judge(project, "--confirm", "always"), "bystander") == ["failed"] * 4
+    project.flake.unlink()
+    judge(project)
+    project.write({"ci.env": "new"})
+    assert project.flakecov("run").tests["bystander"]["confirms_failure"]
+    project.flake.touch()
+    result = project.flakecov("run", "--retries", "0")
+    assert (result.status, outcomes(result, "bystander")) == (1, ["failed"])
+    assert project.flakecov("run", *EVIDENCE_ALONE).verdict("bystander") == "flaky"
+    # That failure is now a proven flake.
+    assert outcomes(project.flakecov("run", "--confirm", "always"), "bystander") == ["failed"]
+
+
+def test_a_changed_setting_does_not_pass_for_a_failed_environment(project):
+    create(project, shell_test("t", "test $HOST = good || ! echo Name or service not known"), HOST="good")
+    project.write({"ci.env": "HOST=bad"})
+    assert judge(project, "--allow", "infrastructure", HOST="bad").status == 1
+
+
+def test_a_flake_does_not_hide_a_script_that_the_command_never_got_to(project):
+    project.write({"Makefile": "check:\n\ttest ! -e $$FLAKE_FILE\n\tsh two.sh\n", "two.sh": "true"})
+    words = (*EVIDENCE_ALONE, "--", "make", "check")
+    assert judge(project, *words).status == 0
+    project.write({"two.sh": "false"})
+    project.flake.touch()
+    assert judge(project, *words).tests["make check"]["doubt"] == "stopped-early"
+
+
+def suspect_on_main(project):
+    """One chance failure, in a run where the test also read the change."""
+    create(project, READER, files={"reader.sh": "! rm $FLAKE_FILE\n"})
+    project.write({"reader.sh": "! rm $FLAKE_FILE # edited\n"})
+    project.flake.touch()
+    assert judge(project).verdict("reader") == "suspect"
+    project.git("checkout", "-q", "-b", "topic")
+
+
+def test_a_chance_failure_on_main_does_not_block_others(project):
+    suspect_on_main(project)
+    project.flake.touch()
+    assert judge(project).verdict("reader") == "flaky-on-retry"
+
+
+@pytest.mark.parametrize("regression", ["exit 3", "exit 1"])
+def test_allowing_still_failing_does_not_excuse_a_new_regression(project, regression):
+    suspect_on_main(project)
+    project.write({"reader.sh": regression})
+    assert judge(project, "--allow", "still-failing").status == 1
+
+
+def test_luck_does_not_clear_what_an_earlier_push_broke(project):
+    create(project, READER, files={"reader.sh": "true"})
+    project.git("checkout", "-q", "-b", "topic")
+    project.write({"reader.sh": "! rm $FLAKE_FILE"})
+    project.flake.touch()
+    assert judge(project).verdict("reader") == "suspect"
+    assert project.flakecov("run").status == 0
+    project.flake.touch()
+    result = judge(project)
+    assert (result.status, result.verdict("reader")) == (1, "still-failing")
+
+
+def test_a_change_cannot_quarantine_what_it_breaks_unless_that_is_a_proven_flake(project):
+    create(project, READER, files={"reader.sh": "test ! -e $FLAKE_FILE"})
+    project.git("checkout", "-q", "-b", "topic")
+    project.sh(FLAKECOV, "quarantine", "add", "reader", "--reason", "flaky", "--owner", "dev").check_returncode()
+    assert judge(project).status == 0
+    project.write({"reader.sh": "false"})
+    for verdict in ("suspect", "still-failing"):
+        result = judge(project)
+        assert (result.status, result.verdict("reader")) == (1, verdict) and "adds the entry" in result.output
+    project.git("checkout", "-q", "main")
+    project.flake.touch()
+    assert judge(project).verdict("reader") == "flaky"
+    project.git("checkout", "-q", "topic")
+    assert judge(project).status == 0
+
+
+@pytest.mark.parametrize("meddling", ["git checkout -q main", "git checkout -q main; git checkout -q topic",
+                                      "echo good >data"])
+def test_a_run_is_no_base_if_the_work_tree_changed_under_it(project, meddling):
+    meddler = 'cd ../..; test -z "$MEDDLE" || FLAKECOV_TRACE= sh -c "$MEDDLE"'
+    create(project, shell_test("meddler", meddler) + shell_test("t", "true"), files={"data": "good\n"})
+    project.git("checkout", "-q", "-b", "topic")
+    project.write({"data": "bad\n"})
+    result = judge(project, MEDDLE=meddling)
+    assert result.report["dirty"] and "This run is no base" in result.output
+
+
+def test_a_tracked_file_that_was_edited_during_the_bases_build_is_a_change(project):
+    mend = 'add_custom_target(mend ALL sh -c [[test -z "$MEND" || echo good >../../data]] VERBATIM)\n'
+    create(project, mend + shell_test("t", "grep -q good ../../data"), files={"data": "bad\n"}, MEND="1")
+    project.git("checkout", "-q", "data")
+    assert judge(project).verdict("t") == "suspect"
+
+
+def test_shards_with_their_own_stores_run_every_test_and_keep_it(project, tmp_path):
+    names = [f"t{number}" for number in range(9)]
+    create(project, "".join(shell_test(name, f"sleep 0.0{name[1]}") for name in names))
+    rounds = [[set(judge(project, "--shard", f"{shard}/2", "--store", tmp_path / f"{shard}.db").tests)
+               for shard in (1, 2)] for _ in range(2)]
+    assert rounds[0] == rounds[1] and sorted([*rounds[0][0], *rounds[0][1]]) == names
+    matrix = {"CI_NODE_INDEX": "2", "CI_NODE_TOTAL": "2"}
+    assert set(project.flakecov("run", "--shard", "auto", CI_JOB_NAME="test 2/2", **matrix).tests) == rounds[0][1]
+    assert sorted(project.flakecov("run", "--shard", "auto", CI_JOB_NAME="test: [gcc]", **matrix).tests) == names

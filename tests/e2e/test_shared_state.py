@@ -1,0 +1,195 @@
+"""Changes that reach a test out of the watcher's sight, or through what it shares with other processes."""
+
+import subprocess
+
+import pytest
+
+from commits import BYSTANDER, EVIDENCE_ALONE, create, judge, outcomes, shell_test
+
+PEER = r"""
+    #include <stddef.h>
+    #include <string.h>
+    #include <sys/socket.h>
+    #include <sys/un.h>
+    #include <unistd.h>
+    static char answer(void) {
+      return 'y';
+    }
+    int main(int count, char** words) {
+      struct sockaddr_un address = {AF_UNIX, ""};
+      char reply = 0, role = words[count - 1][0];
+      int own = socket(AF_UNIX, SOCK_STREAM, 0);
+      strncpy(address.sun_path + 1, words[1], 100);
+      if (role == 'a') return connect(own, (void*)&address, sizeof address) || read(own, &reply, 1) != 1 || reply != 'y';
+      if (bind(own, (void*)&address, sizeof address) || listen(own, 1)) return 1;
+      if (role == 'h') return usleep(700000);
+      if (role == 'd' && daemon(1, 0)) return 1;
+      alarm(20);
+      if (write(1, "\n", 1) != 1) return 1;
+      do {
+        int client = accept(own, NULL, NULL);
+        reply = answer();
+        if (role == 'd') close(own);
+        if (write(client, &reply, 1) != 1) return 1;
+      } while (role == 's');
+    }
+"""
+PEERS = "add_executable(peer peer.c)\n"
+
+
+def test_a_changed_file_that_the_c_library_opens_is_a_doubt_for_that_test_alone(project):
+    reads_zone = "add_test(NAME victim COMMAND sh -c \"test $(TZ=:${CMAKE_SOURCE_DIR}/zone date +%Z) = UTC\")\n"
+    (project.root / "zone").write_bytes(open("/usr/share/zoneinfo/UTC", "rb").read())
+    create(project, reads_zone + BYSTANDER)
+    (project.root / "zone").write_bytes(open("/usr/share/zoneinfo/Asia/Tokyo", "rb").read())
+    project.flake.touch()
+    result = judge(project, *EVIDENCE_ALONE)
+    assert (result.tests["victim"]["doubt"], result.verdict("bystander")) == ("unseen-read", "flaky"), result.output
+
+
+def test_a_test_that_asks_git_meets_the_change(project):
+    create(project, 'add_test(NAME t COMMAND sh -c "! git -C ${CMAKE_SOURCE_DIR} ls-files | grep [.]md")\n')
+    project.write({"stray.md": ""})
+    assert judge(project).verdict("t") == "likely-flaky"
+
+
+def test_a_server_that_an_earlier_test_started(project):
+    tests = shell_test("start", f"./peer {project.root} daemon") + shell_test("victim", f"./peer {project.root} ask")
+    create(project, PEERS + tests + BYSTANDER, files={"peer.c": PEER})
+    project.edit("peer.c", "return 'y'", "return 'n'")
+    project.flake.touch()
+    result = judge(project)
+    assert (result.verdict("victim"), result.verdict("bystander")) == ("likely-flaky", "flaky"), result.output
+    assert f"shares socket @{project.root}"[:100] in result.tests["victim"]["reason"]
+    assert "with the test start" in result.tests["victim"]["reason"]
+
+
+def test_a_server_that_was_started_before_flakecov(project):
+    def job():
+        project.commit()
+        assert project.flakecov("build").status == 0
+        server = subprocess.Popen([project.root / ".flakecov/build/peer", project.root, "serve"], stdout=subprocess.PIPE)
+        server.stdout.readline()
+        result = project.flakecov("test", *EVIDENCE_ALONE)
+        server.kill()
+        server.wait()
+        return result
+
+    head = "cmake_minimum_required(VERSION 3.20)\nproject(p C)\nenable_testing()\n"
+    project.write({"CMakeLists.txt": head + PEERS + shell_test("victim", f"./peer {project.root} ask") + BYSTANDER,
+                   "peer.c": PEER})
+    assert job().status == 0
+    project.edit("peer.c", "return 'y'", "return 'n'")
+    project.flake.touch()
+    result = job()
+    assert (result.verdict("victim"), result.verdict("bystander")) == ("likely-flaky", "flaky"), result.output
+
+
+@pytest.mark.parametrize("victim, added", [
+    ("echo v >x; until test -e done; do test -e ../../new || break; sleep 0.05; done; grep -q v x",
+     "until test -e x; do sleep 0.05; done; echo o >x; touch done"),
+    ("test ! -e ../../new || sleep 0.3; ./peer {0} hold", "./peer {0} hold")], ids=["file", "address"])
+def test_a_new_test_that_collides_with_an_old_one(project, victim, added):
+    create(project, PEERS + shell_test("victim", victim.format(project.root)), "-j2", files={"peer.c": PEER})
+    project.write({"CMakeLists.txt": (project.root / "CMakeLists.txt").read_text()
+                   + shell_test("added", added.format(project.root)), "new": ""})
+    result = judge(project, "-j2", *EVIDENCE_ALONE, fresh=True)
+    details = [change["detail"] for change in result.tests["victim"]["changes"]]
+    assert result.verdict("victim") == "suspect" and any("the new test added used" in it for it in details)
+
+
+def test_a_test_that_finds_a_file_as_at_the_base_is_not_linked_to_its_writer(project):
+    writer = "add_test(NAME writer COMMAND sh ${CMAKE_SOURCE_DIR}/write.sh)\n"
+    create(project, writer + shell_test("reader", "grep -q . made && test ! -e $FLAKE_FILE"),
+           files={"write.sh": "echo one >made\n"})
+    project.flake.touch()
+    project.write({"write.sh": "printf 'one\\n' >made\n"})
+    assert project.flakecov("run").verdict("reader") == "flaky"
+    project.write({"write.sh": "echo two >made\n"})
+    reader = project.flakecov("run").tests["reader"]
+    assert reader["verdict"] == "likely-flaky" and "shares made with the test writer" in reader["reason"]
+
+
+def test_tests_that_change_places(project):
+    tests = [shell_test("writer", "echo >made"), shell_test("victim", "cat made")]
+    create(project, "".join(tests))
+    project.edit("CMakeLists.txt", "".join(tests), "".join(reversed(tests)))
+    result = judge(project, *EVIDENCE_ALONE, fresh=True)
+    assert (result.status, outcomes(result, "victim")) == (1, ["failed", "failed"]), result.output
+    assert (project.root / ".flakecov/build/made").exists()
+
+
+@pytest.mark.parametrize("regression, attempts", [
+    ("echo >cache/x; ok=$?; mkdir -p cache; exit $ok", ["failed"] * 2),
+    ("grep -q used state; ok=$?; echo used >state; exit $ok", ["failed"])], ids=["made", "overwritten"])
+def test_a_retry_does_not_pass_on_what_the_first_attempt_left(project, regression, attempts):
+    create(project, "file(WRITE ${CMAKE_BINARY_DIR}/state new)\nadd_test(NAME t COMMAND sh ${CMAKE_SOURCE_DIR}/t.sh)\n",
+           files={"t.sh": "true"})
+    project.write({"t.sh": regression})
+    result = judge(project, "--retries", "1")
+    assert (result.verdict("t"), outcomes(result, "t")) == ("suspect", attempts), result.output
+
+
+def test_a_flake_that_rewrites_its_own_files_passes_on_a_retry(project):
+    script = "rm -f out; mkdir -p folder; echo >>log; echo >out; cat out log; ! rm $FLAKE_FILE"
+    create(project, shell_test("t", script))
+    project.flake.touch()
+    result = judge(project, "--confirm", "always", fresh=True)
+    assert result.verdict("t") == "flaky-on-retry", result.output
+
+
+def test_pythons_importer_does_not_read_a_folder_but_a_script_that_lists_it_does(project):
+    tests = "".join(f"add_test(NAME {name} COMMAND /usr/bin/python3 ${{CMAKE_SOURCE_DIR}}/{name}.py)\n"
+                    for name in ("imports", "lists"))
+    create(project, tests, files={
+        "imports.py": "import json, os\nassert not os.path.exists(os.environ['FLAKE_FILE'])\n",
+        "lists.py": "import json, os\nassert 'README' not in os.listdir(os.path.dirname(__file__))\n"})
+    project.write({"README": ""})
+    project.flake.touch()
+    result = judge(project)
+    assert (result.verdict("imports"), result.verdict("lists")) == ("flaky", "suspect")
+
+
+def test_a_test_that_cannot_bear_tracing_runs_untraced_and_is_never_flaky(project):
+    source = """
+        #include <stdlib.h>
+        #include <sys/resource.h>
+        #include <unistd.h>
+        int main(void) {
+          struct rlimit limit = {48 << 20, 48 << 20};
+          setrlimit(RLIMIT_AS, &limit);
+          void* volatile block = malloc(4 << 20);
+          return !block || !access(getenv("FLAKE_FILE"), F_OK);
+        }
+    """
+    base = create(project, "add_executable(t t.c)\nadd_test(t t)\n", files={"t.c": source})
+    assert "t cannot bear tracing" in base.output
+    project.flake.touch()
+    result = judge(project)
+    assert (result.status, result.tests["t"]["doubt"]) == (1, "untraced")
+
+
+def test_a_case_that_is_skipped_after_a_flake_is_run(project):
+    project.write({"CMakeLists.txt": """
+        cmake_minimum_required(VERSION 3.20)
+        project(p C CXX)
+        enable_testing()
+        add_executable(t t.cpp lib.c)
+        target_link_libraries(t gtest)
+        add_test(t t)
+    """, "lib.c": "int answer(void) {\n  return 42;\n}\n", "t.cpp": """
+        #include <gtest/gtest.h>
+        extern "C" int answer();
+        TEST(S, Flakes) { EXPECT_NE(access(getenv("FLAKE_FILE"), F_OK), 0); }
+        TEST(S, Regresses) { EXPECT_EQ(answer(), 42); }
+        int main(int count, char** words) {
+          testing::InitGoogleTest(&count, words);
+          GTEST_FLAG_SET(fail_fast, true);
+          return RUN_ALL_TESTS();
+        }
+    """})
+    assert judge(project).status == 0
+    project.edit("lib.c", "42", "43")
+    project.flake.touch()
+    result = judge(project, "--retries", "0")
+    assert (result.verdict("S.Flakes"), result.verdict("S.Regresses")) == ("flaky", "suspect"), result.output
