@@ -156,6 +156,14 @@ bool CompilerCommand::has_flag(std::string_view prefix) const {
   });
 }
 
+bool CompilerCommand::links_library() const {
+  return std::ranges::any_of(arguments_, [](const Argument& argument) {
+    const bool is_forwarded = argument.flag == "-Wl," || argument.flag == "-Xlinker";
+    const Words flags = is_forwarded ? split(argument.value, ',') : Words{argument.flag + argument.value};
+    return !argument.flag.empty() && (is_among(flags, "-shared") || is_among(flags, "--shared"));
+  });
+}
+
 fs::path CompilerCommand::link_output() const {
   const auto output = std::ranges::find(arguments_, Role::output, &Argument::role);
   const fs::path path = absolute(output == arguments_.end() ? "a.out" : output->value);
@@ -173,9 +181,6 @@ Unit CompilerCommand::unit_of(const Argument& source) const {
   } else {
     unit.output = absolute(path.stem().string() + ".o");
   }
-  if (unit.kind == UnitKind::source && (has_flag("-fmodule") || has_flag("-fprebuilt-module"))) {
-    unit.kind = UnitKind::modular;
-  }
   for (const Argument& argument : arguments_) {
     if (argument.role == Role::codegen) {
       append(unit.codegen_flags, argument.words);
@@ -191,10 +196,33 @@ Unit CompilerCommand::unit_of(const Argument& source) const {
 
 size_t CompilerCommand::source_count() const { return std::ranges::count(arguments_, Role::source, &Argument::role); }
 
-std::vector<Unit> CompilerCommand::units() const {
+// CMake gives every C++20 unit a file for GCC's mapper, with a line for each module that it provides or imports.
+bool CompilerCommand::maps_no_module() const {
+  const Argument* mapper = find("-fmodule-mapper=");
+  if (mapper == nullptr || !mapper->value.ends_with(".modmap")) return false;
+  const auto text = try_read_file(absolute(mapper->value));
+  const auto names_none = [](const std::string& line) { return trim(line).empty() || line.starts_with("$root "); };
+  return text && std::ranges::all_of(split(*text, '\n'), names_none);
+}
+
+bool CompilerCommand::is_modular(const Unit& unit, const ModuleScan& uses_modules) const {
+  if (unit.kind == UnitKind::modular || unit.kind == UnitKind::assembly) return unit.kind == UnitKind::modular;
+  if (!has_flag("-fmodule") && !has_flag("-fprebuilt-module")) return false;
+  if (has_flag("-fmodule-header") || has_flag("-fmodule-only")) return true;
+  if (unit.kind != UnitKind::source || maps_no_module()) return false;
+  return !uses_modules || uses_modules(*this, unit);
+}
+
+std::vector<Unit> CompilerCommand::units(const ModuleScan& uses_modules) const {
   std::vector<Unit> units;
-  for (const Argument& argument : arguments_) {
-    if (argument.role == Role::source) units.push_back(unit_of(argument));
+  for (const Argument& source : arguments_) {
+    if (source.role != Role::source) continue;
+    Unit& unit = units.emplace_back(unit_of(source));
+    if (!is_modular(unit, uses_modules)) continue;
+    unit.kind = UnitKind::modular;
+    for (const Argument& argument : arguments_) {
+      if (argument.role == Role::module_map) append(unit.codegen_flags, argument.words);
+    }
   }
   return units;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <initializer_list>
 #include <optional>
 
@@ -29,13 +30,16 @@ class CompilerCommand {
   const std::vector<Argument>& arguments() const { return arguments_; }
   bool has_launcher() const { return words_.front() != compiler_; }
   bool links() const { return links_; }
+  bool links_library() const;
   bool has_flag(std::string_view prefix) const;
 
   // The program or library that it links.
   fs::path link_output() const;
   size_t source_count() const;
-  // One for each source, with no inputs yet.
-  std::vector<Unit> units() const;
+  // One for each source, with no inputs yet. Where the flags allow modules and do not show that a source uses none,
+  // `uses_modules` is asked; by default it may.
+  using ModuleScan = std::function<bool(const CompilerCommand&, const Unit&)>;
+  std::vector<Unit> units(const ModuleScan& uses_modules = {}) const;
   // Where the command writes the dependencies of a unit, if it does.
   std::optional<fs::path> depfile(const Unit& unit) const;
   bool depfile_omits_system_headers() const { return find("-MMD") != nullptr; }
@@ -50,6 +54,8 @@ class CompilerCommand {
   const Argument* find(std::string_view flag) const;
   fs::path absolute(const fs::path& path) const { return directory_ / path; }
   Unit unit_of(const Argument& source) const;
+  bool maps_no_module() const;
+  bool is_modular(const Unit& unit, const ModuleScan& uses_modules) const;
 
   Words words_;
   fs::path directory_;

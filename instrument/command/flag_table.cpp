@@ -45,6 +45,11 @@ constexpr Flag known_flags[] = {
     {"-MQ", dependency, either},
     {"-MJ", dependency, either},
     {"-fpch-deps", dependency},
+    {"-fdeps-", dependency, joined},
+
+    {"-fmodule-mapper=", module_map, joined},
+    {"-fmodule-file=", module_map, joined},
+    {"-fprebuilt-module-path=", module_map, joined},
 
     {"-include-pch", precompiled, separate},
     {"-fpch-", precompiled, joined},
@@ -192,7 +197,7 @@ std::string_view language_of(std::string_view file, bool cxx_driver) {
   if (file.ends_with(".h")) return cxx_driver ? "c++-header" : "c-header";
   if (ends_with_any(file, {".cpp", ".cc", ".cxx", ".c++", ".cp", ".C", ".CPP"})) return "c++";
   if (ends_with_any(file, {".hpp", ".hh", ".hxx", ".h++", ".H"})) return "c++-header";
-  if (ends_with_any(file, {".cppm", ".ccm", ".cxxm"})) return "c++-module";
+  if (ends_with_any(file, {".cppm", ".ccm", ".cxxm", ".c++m"})) return "c++-module";
   if (ends_with_any(file, {".S", ".sx"})) return "assembler-with-cpp";
   if (file.ends_with(".s")) return "assembler";
   return {};

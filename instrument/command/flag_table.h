@@ -15,6 +15,7 @@ enum class Role {
   preprocessor,  // its whole effect shows in the preprocessed text
   codegen,       // it may change behaviour in any way; so does every flag that the table lacks
   precompiled,   // it names a precompiled header
+  module_map,    // it says where C++20 modules are, and means nothing to a unit that uses none
   link,
   cosmetic,  // diagnostics, debug information and the like
 };

@@ -46,7 +46,10 @@ Words listener_flags(const FrameworkUse& use) {
   const Unit& unit = use.record.unit;
   Words flags;
   for (const std::string& flag : unit.codegen_flags) {
-    const bool leaves_side_files = contains(flag, "coverage") || contains(flag, "profile");
+    const std::string name = flag.substr(0, flag.find('='));
+    const bool leaves_side_files =
+        flag == "--coverage" || flag == "-coverage" ||
+        (flag.starts_with("-f") && (contains(name, "coverage") || contains(name, "profile")));
     if (!flag.starts_with("-O") && !flag.starts_with("-flto") && !leaves_side_files) flags.push_back(flag);
   }
   for (const std::string& flag : unit.preprocessor_flags) {
@@ -86,7 +89,7 @@ std::string header_stamps(const FrameworkUse& use, const fs::path& source, const
 
 std::optional<std::string> listener_for(const CompilerCommand& link, const std::vector<UnitRecord>& own_units,
                                         const Session& session, const StateFolder& state) {
-  const auto use = link.has_flag("-shared") ? std::nullopt : find_framework(link, own_units, state);
+  const auto use = link.links_library() ? std::nullopt : find_framework(link, own_units, state);
   if (!use) return std::nullopt;
 
   const fs::path source = installed_data("listeners") / use->framework->listener;

@@ -4,6 +4,7 @@
 
 #include "instrument/command/compiler_command.h"
 #include "instrument/command/depfile.h"
+#include "instrument/command/module_scan.h"
 #include "instrument/command/response_file.h"
 
 namespace flakecov {
@@ -82,6 +83,53 @@ TEST(CompilerCommand, KnowsALinkAndItsDepfile) {
   EXPECT_EQ(command->link_output(), "/b/prog");
   EXPECT_EQ(command->depfile(command->units().at(0)), "/b/prog.d");
   EXPECT_EQ(parse_line("cc a.o")->link_output(), "/b/a.out");
+}
+
+TEST(CompilerCommand, TellsALibraryFromAProgramWithSharedRuntimes) {
+  for (const std::string flag : {"-shared", "--shared", "-Wl,-z,defs,-shared", "-Xlinker -shared"}) {
+    EXPECT_TRUE(parse_line("cc a.o " + flag)->links_library()) << flag;
+  }
+  for (const std::string flag : {"-shared-libgcc", "-shared-libasan", "-shared-libsan", "-static-libstdc++"}) {
+    EXPECT_FALSE(parse_line("cc a.o " + flag)->links_library()) << flag;
+  }
+}
+
+TEST(Modules, AUnitIsOrdinaryIfCMakeMapsNoModuleForIt) {
+  const TemporaryFolder folder;
+  const fs::path map = folder.path() / "a.o.modmap";
+  const std::string line = "g++ -fmodules-ts -fmodule-mapper=" + map.string() + " -MD -fdeps-format=p1689r5 -c a.cpp";
+  EXPECT_EQ(only_unit(line).kind, UnitKind::modular);
+  write_file(map, "$root .\n");
+  EXPECT_EQ(only_unit(line).kind, UnitKind::source);
+  EXPECT_THAT(only_unit(line).codegen_flags, ElementsAre("-fmodules-ts"));
+  write_file(map, "$root .\nmaths maths.gcm\n");
+  EXPECT_EQ(only_unit(line).kind, UnitKind::modular);
+}
+
+TEST(Modules, OtherwiseThePreprocessorDecides) {
+  const TemporaryFolder folder;
+  const std::string source = folder.path() / "a.cpp";
+  write_file(folder.path() / "imports.h", "import maths;\n");
+  for (const std::string compiler : {"g++ -fmodules-ts", "clang++-19 -fprebuilt-module-path=."}) {
+    const auto kind_with = [&](const std::string& text) {
+      write_file(source, text);
+      return parse_line(compiler + " -std=c++20 -c " + source)->units(scan_for_modules).at(0).kind;
+    };
+    EXPECT_EQ(kind_with("#include <string>\n#if 0\nimport maths;\n#endif\nint module = 1;\n"), UnitKind::source);
+    for (const char* text : {"#include \"imports.h\"\n", "export module maths;\n", "#include \"missing.h\"\n"}) {
+      EXPECT_EQ(kind_with(text), UnitKind::modular) << compiler << text;
+    }
+  }
+}
+
+TEST(Modules, TheKeywordsAreAlsoNames) {
+  for (const char* text : {"module;", "module a.b:c;", " export  import :part;", "int a; import\n<vector>;",
+                           "\nimport \"a.h\";", "#pragma clang module import std"}) {
+    EXPECT_TRUE(mentions_module(text)) << text;
+  }
+  for (const char* text : {"module = 1;", "import(a);", "module::a b;", "int module;", "modules a;", "reimport a;"}) {
+    EXPECT_FALSE(mentions_module(text)) << text;
+  }
 }
 
 TEST(ResponseFile, ExpandsInPlaceAndEndsOnACycle) {
