@@ -5,9 +5,10 @@
 #include <fcntl.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+
+#include "runtime/system_call.h"
 
 enum { guest_path_limit = 4096 };
 
@@ -54,29 +55,48 @@ static inline bool guest_holds(const char* text, char wanted) {
   return *text != '\0';
 }
 
-static inline int guest_open(const char* path, int flags) {
-  return (int)syscall(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC);
+static inline uint64_t guest_hash(uint64_t hash, const char* text) {
+  for (; *text != '\0'; ++text) hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
+  return (hash ^ (hash >> 29)) * UINT64_C(0xbf58476d1ce4e5b9);
 }
 
-static inline void guest_close(int descriptor) { syscall(SYS_close, descriptor); }
+// `prefix` is a name and "=". The last entry if there are several, as for the loader; NULL if there is none.
+static inline char** guest_entry(char* const* environment, const char* prefix) {
+  char* const* found = NULL;
+  for (; environment != NULL && *environment != NULL; ++environment) {
+    if (guest_after(*environment, prefix)) found = environment;
+  }
+  return (char**)found;
+}
 
-static inline unsigned guest_pid(void) { return (unsigned)syscall(SYS_getpid); }
+static inline const char* guest_variable(char* const* environment, const char* prefix) {
+  char** entry = guest_entry(environment, prefix);
+  return entry != NULL ? guest_after(*entry, prefix) : NULL;
+}
+
+static inline int guest_open(const char* path, int flags) {
+  return (int)SYSTEM_CALL(openat, AT_FDCWD, path, flags | O_CLOEXEC);
+}
+
+static inline void guest_close(int descriptor) { SYSTEM_CALL(close, descriptor); }
+
+static inline unsigned guest_pid(void) { return (unsigned)SYSTEM_CALL(getpid); }
 
 // NULL if it fails.
 static inline void* guest_map(void* address, size_t size, int flags, int descriptor, size_t offset) {
 #ifdef SYS_mmap2
-  const long mapped = syscall(SYS_mmap2, address, size, PROT_READ | PROT_WRITE, flags, descriptor, offset / 4096);
+  const long mapped = SYSTEM_CALL(mmap2, address, size, PROT_READ | PROT_WRITE, flags, descriptor, offset / 4096);
 #else
-  const long mapped = syscall(SYS_mmap, address, size, PROT_READ | PROT_WRITE, flags, descriptor, offset);
+  const long mapped = SYSTEM_CALL(mmap, address, size, PROT_READ | PROT_WRITE, flags, descriptor, offset);
 #endif
-  return mapped == -1 ? NULL : (void*)mapped;  // NOLINT(performance-no-int-to-ptr)
+  return (unsigned long)mapped >= -4095UL ? NULL : (void*)mapped;  // NOLINT(performance-no-int-to-ptr)
 }
 
 // Both fill a buffer of guest_path_limit bytes.
 static inline bool guest_read_link(const char* link, char* target) {
-  const long length = syscall(SYS_readlinkat, AT_FDCWD, link, target, guest_path_limit - 1);
+  const long length = SYSTEM_CALL(readlinkat, AT_FDCWD, link, target, guest_path_limit - 1);
   if (length > 0) target[length] = '\0';
   return length > 0;
 }
 
-static inline bool guest_current_folder(char* folder) { return syscall(SYS_getcwd, folder, guest_path_limit) > 0; }
+static inline bool guest_current_folder(char* folder) { return SYSTEM_CALL(getcwd, folder, guest_path_limit) > 0; }

@@ -13,7 +13,7 @@ enum { FLAKECOV_OUTPUT_HEAD = 1 << 16, FLAKECOV_OUTPUT_TAIL = 1 << 20 };
 
 struct flakecov_launch_result {
   uint64_t output_size;  // of all that was printed
-  uint64_t started;      // nanoseconds of the real-time clock, by which files are stamped too
+  uint64_t started;      // nanoseconds of the real-time clock; a file's stamp may lag it by a tick
   uint64_t nanoseconds;
   int32_t ended;  // whether the rest is known
   int32_t wait_status;

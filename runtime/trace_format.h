@@ -20,6 +20,13 @@
 // A process's /proc/PID/environ cannot gain a variable, so the launcher names the trace by keeping it open as this.
 #define FLAKECOV_LAUNCHER_DESCRIPTOR 19
 
+// Unlike a variable, a limit survives any exec. So the launcher marks a test's processes by putting the soft value of
+// this one, which Linux ignores, below the hard value.
+#define FLAKECOV_MARKED_LIMIT RLIMIT_LOCKS
+
+// The watcher's copy of the trace's path, for where the variable has left the environment. It is empty until known.
+#define FLAKECOV_WATCHED_PATH_SYMBOL "__flakecov_watched_path"
+
 #define FLAKECOV_TRACE_MAGIC UINT64_C(0x3130766f636b6c66)  // "flkcov01"
 
 enum flakecov_loss {

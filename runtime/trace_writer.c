@@ -1,37 +1,40 @@
 #include "runtime/trace_writer.h"
 
-#include <errno.h>
-
-static bool share_table(struct flakecov_header* trace, int descriptor, unsigned char* hits) {
-  const size_t offset = trace->size - FLAKECOV_SLOT_COUNT;
-  for (size_t slot = 0; slot < trace->slot_count; ++slot) {
-    if (hits[slot] != 0) __atomic_store_n((unsigned char*)trace + offset + slot, 1, __ATOMIC_RELAXED);
+static bool share_window(struct flakecov_header* trace, int descriptor, const struct flakecov_window* window) {
+  if (window->first_slot >= trace->slot_count) return true;
+  const size_t offset = trace->size - FLAKECOV_SLOT_COUNT + window->first_slot;
+  // Other libraries' constructors may have called into this module.
+  for (size_t slot = 0; window->was_hit && slot < window->size; ++slot) {
+    if (window->hits[slot] != 0) __atomic_store_n((unsigned char*)trace + offset + slot, 1, __ATOMIC_RELAXED);
   }
-  return guest_map(hits, FLAKECOV_SLOT_COUNT, MAP_SHARED | MAP_FIXED, descriptor, offset) != NULL;
+  return guest_map(window->hits, window->size, MAP_SHARED | MAP_FIXED, descriptor, offset) != NULL;
 }
 
-static struct flakecov_header* map_trace(int descriptor, unsigned char* hits) {
+static struct flakecov_header* map_trace(int descriptor, const struct flakecov_window* windows, size_t count) {
   struct flakecov_header header;
-  if (syscall(SYS_read, descriptor, &header, sizeof header) != sizeof header || header.magic != FLAKECOV_TRACE_MAGIC ||
+  if (SYSTEM_CALL(read, descriptor, &header, sizeof header) != sizeof header || header.magic != FLAKECOV_TRACE_MAGIC ||
       header.slot_count > FLAKECOV_SLOT_COUNT || header.size <= FLAKECOV_SLOT_COUNT ||
-      (uint64_t)syscall(SYS_lseek, descriptor, 0L, SEEK_END) != header.size) {
+      (uint64_t)SYSTEM_CALL(lseek, descriptor, 0L, SEEK_END) != header.size) {
     return NULL;
   }
   struct flakecov_header* trace = guest_map(NULL, header.size, MAP_SHARED, descriptor, 0);
   // Without this, the first fault reads ahead through the hole.
-  if (trace != NULL) syscall(SYS_madvise, trace, (size_t)header.size, MADV_RANDOM);
-  if (trace == NULL || (hits != NULL && header.slot_count > 0 && !share_table(trace, descriptor, hits))) {
+  if (trace != NULL) SYSTEM_CALL(madvise, trace, (size_t)header.size, MADV_RANDOM);
+  bool is_shared = trace != NULL;
+  for (size_t index = 0; is_shared && index < count; ++index)
+    is_shared = share_window(trace, descriptor, &windows[index]);
+  if (!is_shared) {
     const uint32_t loss = FLAKECOV_LOST_MAPPING;
-    syscall(SYS_lseek, descriptor, offsetof(struct flakecov_header, loss), SEEK_SET);
-    syscall(SYS_write, descriptor, &loss, sizeof loss);
+    SYSTEM_CALL(lseek, descriptor, offsetof(struct flakecov_header, loss), SEEK_SET);
+    SYSTEM_CALL(write, descriptor, &loss, sizeof loss);
   }
   return trace;
 }
 
-struct flakecov_header* __flakecov_open_trace(const char* path, unsigned char* hits) {
+struct flakecov_header* __flakecov_open_trace(const char* path, const struct flakecov_window* windows, size_t count) {
   const int descriptor = guest_open(path, O_RDWR);
   if (descriptor < 0) return NULL;
-  struct flakecov_header* trace = map_trace(descriptor, hits);
+  struct flakecov_header* trace = map_trace(descriptor, windows, count);
   guest_close(descriptor);
   return trace;
 }
@@ -42,7 +45,7 @@ static bool has_room_on_disk(struct flakecov_header* trace, uint64_t start, uint
   enum { smallest_page = 4096 };
   const size_t first = start - start % FLAKECOV_TABLE_ALIGNMENT;
   if ((start - 1) / smallest_page != (end - 1) / smallest_page &&
-      syscall(SYS_madvise, (char*)trace + first, (size_t)end - first, MADV_POPULATE_WRITE) != 0 && errno == EFAULT) {
+      SYSTEM_CALL(madvise, (char*)trace + first, (size_t)end - first, MADV_POPULATE_WRITE) == -EFAULT) {
     flakecov_note_loss(trace, FLAKECOV_LOST_DISK_FULL);
   }
   return __atomic_load_n(&trace->loss, __ATOMIC_RELAXED) != FLAKECOV_LOST_DISK_FULL;

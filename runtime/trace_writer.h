@@ -1,5 +1,5 @@
 // Appends to a trace (trace_format.h). Nothing here takes a lock or allocates, so it is safe in signal handlers and
-// after fork. Callers preserve errno.
+// after fork. It leaves errno alone.
 #pragma once
 
 #include "runtime/guest.h"
@@ -7,8 +7,8 @@
 
 #pragma GCC visibility push(hidden)
 
-// NULL unless `path` is a trace. If `hits` is given, its hits so far are copied and the shared table is mapped over it.
-struct flakecov_header* __flakecov_open_trace(const char* path, unsigned char* hits);
+// NULL unless `path` is a trace. The windows' hits so far are copied, and the shared table is mapped over them.
+struct flakecov_header* __flakecov_open_trace(const char* path, const struct flakecov_window* windows, size_t count);
 
 // Room for a record whose contents take `size` bytes, at most 500,000. NULL if the log or its disk is full.
 struct flakecov_record* __flakecov_begin_record(struct flakecov_header* trace, size_t size);

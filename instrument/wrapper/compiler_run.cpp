@@ -30,6 +30,13 @@ std::string first_error(const std::string& output) {
   return error == lines.end() ? "the compiler did not read the rewritten text" : *error;
 }
 
+// The C library's and the compiler's, as libtool names them on a link line.
+bool is_start_up_file(const fs::path& file) {
+  constexpr std::string_view stems[] = {"crt0",      "crt1",      "crti",   "crtn",    "crtbegin",
+                                        "crtbeginS", "crtbeginT", "crtend", "crtendS", "crtfastmath"};
+  return std::ranges::count(stems, file.stem().native()) > 0;
+}
+
 // Our objects go after the user's own, whose copies of inline functions must win, and before the libraries.
 size_t place_for_objects(const std::vector<Argument>& arguments) {
   std::optional<size_t> after_objects;
@@ -39,7 +46,7 @@ size_t place_for_objects(const std::vector<Argument>& arguments) {
     if (argument.role != Role::source && argument.role != Role::link_input) continue;
     const fs::path file = argument.value;
     if (!first_input) first_input = i;
-    if (argument.role == Role::source || (file.extension() == ".o" && !file.filename().native().starts_with("crt"))) {
+    if (argument.role == Role::source || (file.extension() == ".o" && !is_start_up_file(file))) {
       after_objects = i + 1;
     }
   }
@@ -133,7 +140,7 @@ ProcessResult CompilerRun::run_with(const Additions& additions) {
     }
     serve_probed_text(redirection.emplace(), *additions.insertions, sources);
     command.environment.merge(redirection->environment());
-    write_file(folder.path() / prelude_name, prelude_text());
+    write_file(folder.path() / prelude_name, prelude_text(*additions.insertions));
     arguments = {"-include", folder.path() / prelude_name};
   }
   append(arguments, arguments_with(additions));
@@ -186,9 +193,10 @@ std::optional<int> CompilerRun::compile_probed(const PassResult& probing, Additi
 int CompilerRun::link_with_runtime(const PassResult& probing) {
   link_ = describe_link(command_);
   const std::string runtime = installed_helper("flakecov-runtime.o");
-  std::vector<Words> choices{{runtime}};
+  const std::string bounds = installed_helper("flakecov-bounds.o");
+  std::vector<Words> choices{Words{runtime, bounds}};
   if (const auto listener = listener_for(command_, records_, session_, state_)) {
-    choices.insert(choices.begin(), Words{*listener, runtime});
+    choices.insert(choices.begin(), Words{*listener, runtime, bounds});
   }
   for (const Words& objects : probing.insertions.empty() ? std::vector<Words>{} : choices) {
     doubt_.reset();

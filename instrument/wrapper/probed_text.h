@@ -10,10 +10,10 @@ inline constexpr const char* prelude_name = "flakecov-prelude.h";
 // Only an object compiled from rewritten text holds this name.
 inline constexpr const char* probed_symbol = "__flakecov_probed";
 
-// The header that defines the probe macros.
-std::string prelude_text();
+// The header that defines the probe macros, and the part of the hit table that these probes use.
+std::string prelude_text(const std::set<Insertion>& insertions);
 
-// Serves the files with their insertions. The sources also define the hit table, so that objects link with no runtime.
+// Serves the files with their insertions. The sources also define `probed_symbol`.
 void serve_probed_text(Redirection& redirection, const std::set<Insertion>& insertions, const Words& sources);
 
 }  // namespace flakecov

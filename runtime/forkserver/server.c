@@ -13,11 +13,11 @@ __attribute__((destructor)) static void note_threads(void) {
   if (!__libc_single_threaded) answer->started_threads = true;
 }
 
-static void leave(void) { syscall(SYS_exit_group, 125); }
+static void leave(void) { SYSTEM_CALL(exit_group, 125); }
 
 static void receive(void* target, size_t size) {
   for (char* at = target; size > 0;) {
-    const long count = syscall(SYS_read, STDIN_FILENO, at, size);
+    const long count = SYSTEM_CALL(read, STDIN_FILENO, at, size);
     if (count <= 0) leave();
     at += count;
     size -= count;
@@ -43,14 +43,15 @@ static void leave_preload(char** environment) {
 static void move_heap(void) {
   enum { page = 4096, most_pages = 4096 };
   uint16_t random = 0;
-  syscall(SYS_getrandom, &random, sizeof random, 0);
-  syscall(SYS_brk, syscall(SYS_brk, 0L) + (long)(random % most_pages) * page);
+  SYSTEM_CALL(getrandom, &random, sizeof random, 0);
+  const long end = SYSTEM_CALL(brk, 0);
+  SYSTEM_CALL(brk, end + (long)(random % most_pages) * page);
 }
 
 static void become_test(int count, char** words, char* request) {
   for (int index = 0; index < count; ++index, request += guest_length(request) + 1) words[index] = request;
   guest_close(STDIN_FILENO);
-  syscall(SYS_openat, AT_FDCWD, "/dev/null", O_RDONLY);
+  SYSTEM_CALL(openat, AT_FDCWD, "/dev/null", O_RDONLY);
   move_heap();
 }
 
@@ -67,7 +68,7 @@ __attribute__((constructor)) static void serve(int count, char** words, char** e
     // Sanitizers intercept fork, and have not started yet.
     const pid_t copy = _Fork();
     if (copy == 0) return become_test(count, words, request);
-    if (copy < 0 || syscall(SYS_wait4, copy, &answer->wait_status, 0, NULL) != copy) leave();
-    syscall(SYS_write, STDIN_FILENO, answer, sizeof *answer);
+    if (copy < 0 || SYSTEM_CALL(wait4, copy, &answer->wait_status, 0, NULL) != copy) leave();
+    SYSTEM_CALL(write, STDIN_FILENO, answer, sizeof *answer);
   }
 }

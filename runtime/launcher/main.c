@@ -105,16 +105,18 @@ static void start_child(void) {
 
   int streams[source_count] = {0, output, errors};
   struct flakecov_record* launch = NULL;
+  // Before the start is announced, so that the start and the duration add up to no less than the end.
+  start_time = now();
   if (options.files != NULL) {
-    if (options.untraced) setenv(FLAKECOV_TRACE_VARIABLE, "", 1);
-    if (!options.untraced) launch = start_tracing(&options);
     recording.file = create_file(&options, FLAKECOV_RESULT_SUFFIX);
     recording.forwards_all = options.forwards_all;
+    // Tracing opens the program, which may be a changed file.
+    announce_start();
+    if (options.untraced) setenv(FLAKECOV_TRACE_VARIABLE, "", 1);
+    if (!options.untraced) launch = start_tracing(&options);
     streams[output] = open_pipe(output);
     streams[errors] = streams_are_one() ? streams[output] : open_pipe(errors);
-    announce_start();
   }
-  start_time = now();
   spawn(streams, &inherited, launch);
   if (child < 0) fail("start a process");
   if (recording.result.start_error != 0) {
@@ -129,13 +131,17 @@ static void start_child(void) {
 
 static void reap(void) {
   int status;
-  for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+  const bool had_ended = recording.result.ended;
+  pid_t pid;
+  while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
     if (pid != child || recording.result.ended) continue;
     recording.result.ended = true;
     recording.result.wait_status = status;
     recording.result.nanoseconds = now() - start_time;
     if (!recording.result.stopped && !options.awaits_daemons) deadline = now() + daemon_output_ms * millisecond;
   }
+  // They may end while we wait for their output, but they have run beyond the test's own time.
+  if (!had_ended && recording.result.ended) recording.result.left_processes = pid == 0;
 }
 
 // A test may signal its whole process group, which is no order to us.
@@ -204,16 +210,19 @@ int main(int count, char** words) {
   start_child();
   serve();
   reap();
-  recording.result.left_processes = !recording.result.stopped && waitpid(-1, NULL, WNOHANG) >= 0;
+  const bool some_remain = !recording.result.stopped && waitpid(-1, NULL, WNOHANG) >= 0;
   save_result(&recording);
   if (recording.result.stopped) {
     kill_descendants();
+    recording.result.left_processes = false;
+    recording.result.nanoseconds = now() - start_time;
+    save_result(&recording);
   } else {
     forward_tail(&recording, output);
     leave_a_reader(output);
     leave_a_reader(errors);
   }
-  if (!recording.result.left_processes) unlink(running_file);
+  if (!some_remain) unlink(running_file);
   // A signal, because an exit status would pass a test that is expected to fail.
   const bool missing_test = recording.result.start_error != 0 && options.files != NULL;
   const int status = recording.result.wait_status;

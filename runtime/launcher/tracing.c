@@ -3,8 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "runtime/launch_result.h"
+#include "runtime/program_file.h"
 #include "runtime/trace_writer.h"
 
 static char* joined(const char* first, const char* second) {
@@ -39,24 +41,39 @@ static void create_trace(const struct options* options) {
 }
 
 // The test's own libraries stay. The watcher of an enclosing run of flakecov goes, or both would log each call.
-static void preload(const char* watcher) {
-  char* libraries = joined(watcher, "");
+static void preload(const char* watcher, bool is_wanted) {
+  char* libraries = joined(is_wanted ? watcher : "", "");
   char* own = getenv("LD_PRELOAD");
   for (char* library; (library = strsep(&own, ": ")) != NULL;) {
     if (library[0] != '\0' && strcmp(basename(library), basename(watcher)) != 0) {
-      libraries = joined(joined(libraries, ":"), library);
+      libraries = joined(joined(libraries, libraries[0] != '\0' ? ":" : ""), library);
     }
   }
-  setenv("LD_PRELOAD", libraries, 1);
+  libraries[0] != '\0' ? setenv("LD_PRELOAD", libraries, 1) : unsetenv("LD_PRELOAD");
+}
+
+static bool is_foreign(const char* program) {
+  const char* folders = getenv("PATH") != NULL ? getenv("PATH") : FLAKECOV_DEFAULT_PATH;
+  char path[strlen(folders) + strlen(program) + 2];
+  __flakecov_search_program(folders, program, path, NULL);
+  return __flakecov_is_foreign(AT_FDCWD, path);
+}
+
+static void mark_descendants(void) {
+  struct rlimit limit;
+  if (getrlimit(FLAKECOV_MARKED_LIMIT, &limit) != 0 || limit.rlim_cur != limit.rlim_max || limit.rlim_max == 0) return;
+  limit.rlim_cur = limit.rlim_max > INT32_MAX ? INT32_MAX : limit.rlim_max - 1;
+  setrlimit(FLAKECOV_MARKED_LIMIT, &limit);
 }
 
 struct flakecov_record* start_tracing(const struct options* options) {
   create_trace(options);
   const char* path = joined(options->files, FLAKECOV_TRACE_SUFFIX);
   setenv(FLAKECOV_TRACE_VARIABLE, path, 1);
-  preload(options->watcher);
+  preload(options->watcher, !is_foreign(options->words[0]));
+  mark_descendants();
 
-  struct flakecov_header* trace = __flakecov_open_trace(path, NULL);
+  struct flakecov_header* trace = __flakecov_open_trace(path, NULL, 0);
   if (trace == NULL) fail("map the trace");
   const char* program = options->words[0];
   char folder[guest_path_limit] = "";

@@ -2,6 +2,8 @@
 //
 // The search stops at the first environment that sets the variable, even to nothing, and at the latest at the test's
 // launcher. So it never passes from one run of flakecov into another that encloses it.
+#include <sys/resource.h>
+
 #include "runtime/module/module.h"
 
 static int open_process_file(unsigned pid, const char* name) {
@@ -19,7 +21,7 @@ static bool read_variable(unsigned pid, char* value) {
   size_t length = 0;
   bool complete = false;
   char chunk[1024];
-  for (long count; !complete && (count = syscall(SYS_read, descriptor, chunk, sizeof chunk)) > 0;) {
+  for (long count; !complete && (count = SYSTEM_CALL(read, descriptor, chunk, sizeof chunk)) > 0;) {
     for (long at = 0; at < count && !complete; ++at) {
       if (matched < wanted_length) {
         matched = chunk[at] == wanted[matched] ? matched + 1 : chunk[at] == '\0';
@@ -51,7 +53,7 @@ static unsigned parent_of(unsigned pid) {
   const int descriptor = open_process_file(pid, "/stat");
   if (descriptor < 0) return 0;
   char line[128];
-  const long length = syscall(SYS_read, descriptor, line, sizeof line);
+  const long length = SYSTEM_CALL(read, descriptor, line, sizeof line);
   guest_close(descriptor);
   long at = length - 1;
   while (at > 0 && line[at] != ')') --at;
@@ -60,7 +62,15 @@ static unsigned parent_of(unsigned pid) {
   return parent;
 }
 
+// A hard limit of 0 leaves no room for the mark.
+static bool may_descend_from_launcher(void) {
+  struct rlimit64 limit = {0, 0};
+  SYSTEM_CALL(prlimit64, 0, FLAKECOV_MARKED_LIMIT, NULL, &limit);
+  return limit.rlim_cur != limit.rlim_max || limit.rlim_max == 0;
+}
+
 void __flakecov_find_inherited_trace(char* path) {
+  if (!may_descend_from_launcher()) return;
   enum { deepest = 256 };
   unsigned pid = guest_pid();
   for (int depth = 0; depth < deepest && pid != 0; ++depth, pid = parent_of(pid)) {

@@ -1,5 +1,4 @@
-// Logs what a test framework is doing, and cuts the hits into intervals as it goes. A case costs no system call.
-#include <errno.h>
+// Logs what a test framework is doing, and cuts the hits into intervals as it goes.
 #include <time.h>
 
 #include "runtime/flakecov.h"
@@ -48,10 +47,10 @@ static size_t kept_length(const char* text) {
   return length < longest_text ? length : longest_text;
 }
 
-// Tests replace clock_gettime with fake clocks, whose ticks we must not use up; they leave this one alone.
+// Tests replace clock_gettime with fake clocks, whose ticks we must not use up.
 static uint64_t nanoseconds_now(void) {
   struct timespec now = {0, 0};
-  timespec_get(&now, TIME_UTC);
+  SYSTEM_CALL(clock_gettime, CLOCK_REALTIME, &now);
   return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
@@ -81,7 +80,7 @@ static void start_run(struct flakecov_header* trace, const char* framework) {
   if (owns_run == NULL) {
     owns_run = guest_map(NULL, sizeof *owns_run, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (owns_run == NULL) return;
-    syscall(SYS_madvise, owns_run, sizeof *owns_run, MADV_WIPEONFORK);
+    SYSTEM_CALL(madvise, owns_run, sizeof *owns_run, MADV_WIPEONFORK);
   }
   *owns_run = true;
   run = __atomic_add_fetch(&trace->runs, 1, __ATOMIC_SEQ_CST);
@@ -101,7 +100,7 @@ static void mark(struct flakecov_header* trace, enum flakecov_event event, const
     return;
   }
   if (event == FLAKECOV_SELECTION_FINISHED) {
-    if (__flakecov_lists_only()) syscall(SYS_exit_group, 0);
+    if (__flakecov_lists_only()) SYSTEM_CALL(exit_group, 0);
     return;
   }
   if (!is_running() && (event == FLAKECOV_CASE_STARTED || event == FLAKECOV_CASE_SELECTED)) start_run(trace, "custom");
@@ -115,8 +114,6 @@ static void mark(struct flakecov_header* trace, enum flakecov_event event, const
 }
 
 void __flakecov_mark(enum flakecov_event event, const char* group, const char* text, const char* file, int number) {
-  const int saved_errno = errno;
   struct flakecov_header* trace = __flakecov_trace();
   if (trace != NULL && trace->magic == FLAKECOV_TRACE_MAGIC) mark(trace, event, group, text, file, number);
-  errno = saved_errno;
 }

@@ -1,4 +1,5 @@
 // Turns a wrapped call's path into a record: absolute, and logged once in an interval.
+#include "runtime/watcher/python.h"
 #include "runtime/watcher/watcher.h"
 
 static bool is_of_the_system(const char* path) {
@@ -18,11 +19,6 @@ static bool is_valgrind(void) {
   return guest_equal(name, "valgrind") || guest_equal(name, "valgrind.bin");
 }
 
-static uint64_t hash_more(uint64_t hash, const char* text) {
-  for (; *text != '\0'; ++text) hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
-  return (hash ^ (hash >> 29)) * UINT64_C(0xbf58476d1ce4e5b9);
-}
-
 // Forgetting is harmless, so this is a cache. Most processes touch few files, and get by on one page of it.
 static uint64_t* remembered(uint64_t hash) {
   enum { few = 256, many = 1 << 17 };
@@ -38,7 +34,7 @@ static struct flakecov_record* log_path(struct flakecov_header* trace, struct fl
   if (like.kind != FLAKECOV_RECORD_ACCESS) return __flakecov_log_path(trace, like, folder, path);
   if (is_of_the_system(folder[0] != '\0' ? folder : path)) return NULL;
   const uint64_t interval = __atomic_load_n(&trace->boundaries, __ATOMIC_SEQ_CST);
-  const uint64_t hash = hash_more(hash_more(hash_more((interval << 8 | like.detail) + 1, ""), folder), path);
+  const uint64_t hash = guest_hash(guest_hash(guest_hash((interval << 8 | like.detail) + 1, ""), folder), path);
   uint64_t* place = remembered(hash);
   if (__atomic_load_n(place, __ATOMIC_RELAXED) == hash) return NULL;
   struct flakecov_record* record = __flakecov_log_path(trace, like, folder, path);
@@ -53,11 +49,12 @@ __attribute__((noinline)) static struct flakecov_record* log_relative_path(struc
   char folder[guest_path_limit];
   char link[32];
   guest_append_number(guest_append(link, "/proc/self/fd/"), (unsigned)base);
-  if (base == AT_FDCWD ? guest_current_folder(folder) : guest_read_link(link, folder)) {
+  const long cwd_length = base == AT_FDCWD ? SYSTEM_CALL(getcwd, folder, sizeof folder) : 0;
+  if (base == AT_FDCWD ? cwd_length > 0 : guest_read_link(link, folder)) {
     return folder[0] == '/' ? log_path(trace, like, folder, path) : NULL;
   }
   // A removed folder or a closed descriptor leads to no file.
-  const bool leads_somewhere = base == AT_FDCWD ? errno != ENOENT : syscall(SYS_fcntl, base, F_GETFD) >= 0;
+  const bool leads_somewhere = base == AT_FDCWD ? cwd_length != -ENOENT : SYSTEM_CALL(fcntl, base, F_GETFD) >= 0;
   if (leads_somewhere) flakecov_note_loss(trace, FLAKECOV_LOST_PATH);
   return NULL;
 }
@@ -67,33 +64,15 @@ struct flakecov_record* note_path(struct flakecov_record like, int base, const c
   if (trace == NULL || path == NULL || (path[0] == '\0' && base == AT_FDCWD)) return NULL;
   const char* through_proc = guest_after(path, "/proc/self/cwd/");
   if (through_proc != NULL && like.kind == FLAKECOV_RECORD_ACCESS) return note_path(like, AT_FDCWD, through_proc);
-  const int saved_errno = errno;
-  struct flakecov_record* record =
-      path[0] == '/' ? log_path(trace, like, "", path) : log_relative_path(trace, like, base, path);
-  errno = saved_errno;
-  return record;
-}
-
-// Python's importer lists each folder on its path, and takes only the modules that it then opens. It examines a folder
-// three times just before: as an archive, as a folder, and for its time.
-static bool is_python_importing(enum flakecov_access access, const char* path) {
-  enum { looks_of_an_import = 3 };
-  static uint64_t last_path;
-  static unsigned looks;
-  if (path == NULL || !guest_after(program_invocation_short_name, "python")) return false;
-  const uint64_t hash = hash_more(1, path);
-  const bool is_same = __atomic_exchange_n(&last_path, hash, __ATOMIC_RELAXED) == hash;
-  const unsigned earlier = is_same ? __atomic_load_n(&looks, __ATOMIC_RELAXED) : 0;
-  __atomic_store_n(&looks, access == FLAKECOV_LOOK ? earlier + 1 : 0, __ATOMIC_RELAXED);
-  return access == FLAKECOV_LIST && earlier >= looks_of_an_import;
+  return path[0] == '/' ? log_path(trace, like, "", path) : log_relative_path(trace, like, base, path);
 }
 
 void note_access(enum flakecov_access access, int base, const char* path) {
   const bool only_looks = access == FLAKECOV_LOOK || access == FLAKECOV_MISS;
   if (only_looks && (path == NULL || path[0] == '\0')) return;
   if (access == FLAKECOV_LOOK && is_build_tool()) return;
-  if (is_python_importing(access, path) || (access == FLAKECOV_LIST && is_build_tool())) access = FLAKECOV_SURVEY;
-  if (access == FLAKECOV_READ && is_valgrind()) access = FLAKECOV_LOOK;
+  if (is_python_importing(access, base, path) || (access == FLAKECOV_LIST && is_build_tool())) access = FLAKECOV_SURVEY;
+  if (access == FLAKECOV_READ && is_valgrind()) access = FLAKECOV_RUN;
   note_path((struct flakecov_record){.kind = FLAKECOV_RECORD_ACCESS, .detail = (uint8_t)access}, base, path);
 }
 
@@ -104,12 +83,15 @@ void note_lookup(enum flakecov_access access, int base, const char* path, bool s
   note_access(is_missing ? FLAKECOV_MISS : access, base, path);
 }
 
+void note_presence(int base, const char* path) {
+  if (watched_trace() == NULL || is_build_tool()) return;
+  note_access(is_missing(base, path) ? FLAKECOV_MISS : FLAKECOV_LOOK, base, path);
+}
+
 void note_address(enum flakecov_access access, const char* name) {
   struct flakecov_header* trace = watched_trace();
   if (trace == NULL) return;
-  const int saved_errno = errno;
   log_path(trace, (struct flakecov_record){.kind = FLAKECOV_RECORD_ACCESS, .detail = (uint8_t)access}, "", name);
-  errno = saved_errno;
 }
 
 // O_TMPFILE includes O_DIRECTORY, and makes a file that has no name.
@@ -119,12 +101,7 @@ static bool opens_to_write(int flags) {
   return !opens_no_contents(flags) && ((flags & O_ACCMODE) != O_RDONLY || (flags & (O_CREAT | O_TRUNC)) != 0);
 }
 
-static bool is_missing(int base, const char* path) {
-  const int saved_errno = errno;
-  const bool missing = syscall(SYS_faccessat, base, path, F_OK) != 0 && errno == ENOENT;
-  errno = saved_errno;
-  return missing;
-}
+bool is_missing(int base, const char* path) { return SYSTEM_CALL(faccessat, base, path, F_OK) == -ENOENT; }
 
 struct opening before_open(int base, const char* path, int flags) {
   struct opening opening = {base, path, flags, (flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL)};
@@ -147,6 +124,9 @@ void after_open(struct opening opening, bool opened) {
     note_lookup(FLAKECOV_LOOK, opening.base, opening.path, opened);
   } else if ((flags & O_ACCMODE) != O_WRONLY && !discards) {
     note_lookup(FLAKECOV_READ, opening.base, opening.path, opened);
+  } else if ((flags & (O_CREAT | O_TRUNC)) == O_TRUNC) {
+    // It discards the contents, but needs the file.
+    note_lookup(FLAKECOV_LOOK, opening.base, opening.path, opened);
   }
   if (!opens_to_write(flags)) return;
   const enum flakecov_access change = opening.creates ? FLAKECOV_CREATE : discards ? FLAKECOV_REPLACE : FLAKECOV_WRITE;

@@ -8,7 +8,7 @@
 
 #include "runtime/watcher/watcher.h"
 
-enum { name_limit = 300, first_ephemeral_port = 32768 };
+enum { name_limit = 300 };
 
 // 0 if it is no Internet address. Both families keep the port in one place.
 static unsigned port_of(const struct sockaddr* address, socklen_t size) {
@@ -26,8 +26,8 @@ static void note_socket(enum flakecov_access access, const struct sockaddr* addr
   } else if (size > start && size <= sizeof(struct sockaddr_un) && address->sa_family == AF_UNIX) {
     const char* path = (const char*)address + start;
     const bool is_abstract = path[0] == '\0';
-    *guest_copy(guest_append(name, is_abstract ? "socket @" : ""), path + is_abstract, size - start - is_abstract) =
-        '\0';
+    char* end = guest_append(name, is_abstract ? "socket @" : "");
+    *guest_copy(end, path + is_abstract, size - start - is_abstract) = '\0';
     is_abstract ? note_address(access, name) : note_access(access, AT_FDCWD, name);
   }
 }
@@ -39,12 +39,6 @@ static void note_contact(const struct sockaddr* address, socklen_t size, bool su
   note_socket(FLAKECOV_WRITE, address, size);
 }
 
-// A datagram to an ephemeral port is an answer, to a peer that has logged its own question.
-static void note_datagram(const struct sockaddr* address, socklen_t size, bool succeeded) {
-  if (address == NULL || (!succeeded && errno == EFAULT) || port_of(address, size) >= first_ephemeral_port) return;
-  note_contact(address, size, succeeded);
-}
-
 WRAPPER(int, bind, (int socket, const struct sockaddr* address, socklen_t size)) {
   const int result = NEXT(bind)(socket, address, size);
   if (address == NULL || watched_trace() == NULL || (result != 0 && errno != EADDRINUSE && errno != ENOENT))
@@ -52,7 +46,7 @@ WRAPPER(int, bind, (int socket, const struct sockaddr* address, socklen_t size))
   struct sockaddr_storage given;
   socklen_t given_size = sizeof given;
   const bool kernel_chose = result == 0 && address->sa_family != AF_UNIX && port_of(address, size) == 0;
-  if (kernel_chose && syscall(SYS_getsockname, socket, &given, &given_size) == 0) {
+  if (kernel_chose && SYSTEM_CALL(getsockname, socket, &given, &given_size) == 0) {
     note_socket(FLAKECOV_CREATE, (const struct sockaddr*)&given, given_size);
   } else {
     note_socket(result == 0 ? FLAKECOV_CREATE : errno == ENOENT ? FLAKECOV_MISS : FLAKECOV_LOOK, address, size);
@@ -66,17 +60,39 @@ WRAPPER(int, connect, (int socket, const struct sockaddr* address, socklen_t siz
   return result;
 }
 
+// Only a local socket's sender learns whether anyone is there. Other sends are logged first and end in a tail call,
+// since valgrind's suppressions for a buffer with padding name each frame.
+static bool awaits_result(const struct sockaddr* address, socklen_t size) {
+  if (address == NULL || size < sizeof address->sa_family) return false;
+  if (address->sa_family == AF_UNIX) return true;
+  note_contact(address, size, true);
+  return false;
+}
+
 WRAPPER(ssize_t, sendto,
         (int socket, const void* bytes, size_t count, int flags, const struct sockaddr* address, socklen_t size)) {
+  if (!awaits_result(address, size)) return NEXT(sendto)(socket, bytes, count, flags, address, size);
   const ssize_t result = NEXT(sendto)(socket, bytes, count, flags, address, size);
-  note_datagram(address, size, result >= 0);
+  note_contact(address, size, result >= 0);
   return result;
 }
 
 WRAPPER(ssize_t, sendmsg, (int socket, const struct msghdr* message, int flags)) {
+  if (message == NULL || !awaits_result(message->msg_name, message->msg_namelen)) {
+    return NEXT(sendmsg)(socket, message, flags);
+  }
   const ssize_t result = NEXT(sendmsg)(socket, message, flags);
-  if (result >= 0) note_datagram(message->msg_name, message->msg_namelen, true);
+  note_contact(message->msg_name, message->msg_namelen, result >= 0);
   return result;
+}
+
+WRAPPER(int, sendmmsg, (int socket, struct mmsghdr* messages, unsigned count, int flags)) {
+  const int sent = NEXT(sendmmsg)(socket, messages, count, flags);
+  const bool first_is_refused = sent < 0 && (errno == ECONNREFUSED || errno == ENOENT);
+  for (int index = 0; index < (first_is_refused ? 1 : sent); ++index) {
+    note_contact(messages[index].msg_hdr.msg_name, messages[index].msg_hdr.msg_namelen, sent >= 0);
+  }
+  return sent;
 }
 
 // The C library keeps these as files under /dev/shm, which it opens out of our sight.
@@ -120,14 +136,45 @@ WRAPPER(void*, sem_open, (const char* name, int flags, ...)) {
 UNLINKS(shm_unlink, "")
 UNLINKS(sem_unlink, "sem.")
 
+static int note_shared_object(const char* name, bool must_be_new, int result) {
+  if (result < 0 || !must_be_new) note_address(result < 0 && errno == ENOENT ? FLAKECOV_MISS : FLAKECOV_READ, name);
+  if (result >= 0) note_address(must_be_new ? FLAKECOV_CREATE : FLAKECOV_WRITE, name);
+  return result;
+}
+
+static const char* queue_address(char* address, const char* name) {
+  const size_t length = guest_length(name);
+  const size_t room = name_limit - sizeof "queue ";
+  *guest_copy(guest_append(address, "queue "), name, length < room ? length : room) = '\0';
+  return address;
+}
+
+WRAPPER(int, mq_open, (const char* name, int flags, ...)) {
+  va_list rest;
+  va_start(rest, flags);
+  const mode_t mode = (flags & O_CREAT) != 0 ? va_arg(rest, mode_t) : 0;
+  void* attributes = (flags & O_CREAT) != 0 ? va_arg(rest, void*) : NULL;
+  va_end(rest);
+  char address[name_limit];
+  const bool must_be_new = (flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
+  return note_shared_object(queue_address(address, name), must_be_new, NEXT(mq_open)(name, flags, mode, attributes));
+}
+
+WRAPPER(int, mq_unlink, (const char* name)) {
+  char address[name_limit];
+  const int result = NEXT(mq_unlink)(name);
+  note_address(result == 0       ? FLAKECOV_REMOVE
+               : errno == ENOENT ? FLAKECOV_MISS
+                                 : FLAKECOV_LOOK,
+               queue_address(address, name));
+  return result;
+}
+
 static int note_key(key_t key, int flags, int result) {
   if (key == IPC_PRIVATE) return result;
   char name[name_limit];
   guest_append_number(guest_append(name, "IPC key "), (unsigned)key);
-  const bool is_new = (flags & (IPC_CREAT | IPC_EXCL)) == (IPC_CREAT | IPC_EXCL);
-  if (result < 0 || !is_new) note_address(result < 0 && errno == ENOENT ? FLAKECOV_MISS : FLAKECOV_READ, name);
-  if (result >= 0) note_address(is_new ? FLAKECOV_CREATE : FLAKECOV_WRITE, name);
-  return result;
+  return note_shared_object(name, (flags & (IPC_CREAT | IPC_EXCL)) == (IPC_CREAT | IPC_EXCL), result);
 }
 
 WRAPPER(int, shmget, (key_t key, size_t size, int flags)) {

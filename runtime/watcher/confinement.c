@@ -9,9 +9,7 @@
 static void note_confinement(void) {
   struct flakecov_header* trace = watched_trace();
   if (trace == NULL) return;
-  const int saved_errno = errno;
   __flakecov_log_path(trace, (struct flakecov_record){.kind = FLAKECOV_RECORD_CONFINED}, "", "");
-  errno = saved_errno;
 }
 
 // libseccomp installs its filter by a bare system call, but sets no_new_privs first.
@@ -25,18 +23,19 @@ WRAPPER(int, prctl, (int option, ...)) {
   return NEXT(prctl)(option, arguments[0], arguments[1], arguments[2], arguments[3]);
 }
 
-static void note_limit(int resource, const void* limit) {
-  if (limit != NULL && (resource == RLIMIT_AS || resource == RLIMIT_DATA)) note_confinement();
-}
-
-#define IN_BOTH_SIZES(bits)                                                                        \
-  WRAPPER(int, setrlimit##bits, (int resource, const void* limit)) {                               \
-    note_limit(resource, limit);                                                                   \
-    return NEXT(setrlimit##bits)(resource, limit);                                                 \
-  }                                                                                                \
-  WRAPPER(int, prlimit##bits, (pid_t process, int resource, const void* limit, void* old_limit)) { \
-    note_limit(resource, limit);                                                                   \
-    return NEXT(prlimit##bits)(process, resource, limit, old_limit);                               \
+#define IN_BOTH_SIZES(bits)                                                                                        \
+  static int note_limit##bits(int resource, const struct rlimit##bits* limit, int result) {                        \
+    const bool limits_memory = result == 0 && limit != NULL && (resource == RLIMIT_AS || resource == RLIMIT_DATA); \
+    if (limits_memory && limit->rlim_cur != RLIM##bits##_INFINITY) note_confinement();                             \
+    return result;                                                                                                 \
+  }                                                                                                                \
+  WRAPPER(int, setrlimit##bits, (int resource, const void* limit)) {                                               \
+    watched_trace(); /* while there is room to map it */                                                           \
+    return note_limit##bits(resource, limit, NEXT(setrlimit##bits)(resource, limit));                              \
+  }                                                                                                                \
+  WRAPPER(int, prlimit##bits, (pid_t process, int resource, const void* limit, void* old_limit)) {                 \
+    watched_trace();                                                                                               \
+    return note_limit##bits(resource, limit, NEXT(prlimit##bits)(process, resource, limit, old_limit));            \
   }
 
 IN_BOTH_SIZES()

@@ -6,29 +6,15 @@
 #define PRELOAD "LD_PRELOAD="
 #define INJECTED "FLAKECOV_INJECTED="  // holds "t" if the trace was added, and "p" if the watcher was
 
-// The last, if there are several, as for the loader.
-static char** entry_in(char* const* environment, const char* prefix) {
-  char* const* found = NULL;
-  for (; environment != NULL && *environment != NULL; ++environment) {
-    if (guest_after(*environment, prefix)) found = environment;
-  }
-  return (char**)found;
-}
-
-const char* value_in(char* const* environment, const char* prefix) {
-  char** entry = entry_in(environment, prefix);
-  return entry != NULL ? guest_after(*entry, prefix) : NULL;
-}
-
 bool belongs_to_trace(char* const* environment) {
-  const char* named = value_in(environment, TRACE);
+  const char* named = guest_variable(environment, TRACE);
   return watched_trace() != NULL && (named == NULL || guest_equal(named, watched_trace_path()));
 }
 
 struct injection_size injection_size(char* const* environment) {
   struct injection_size size = {4, sizeof TRACE + sizeof PRELOAD + sizeof INJECTED + sizeof ":tp"};
   while (environment != NULL && environment[size.entries - 4] != NULL) ++size.entries;
-  const char* preload = value_in(environment, PRELOAD);
+  const char* preload = guest_variable(environment, PRELOAD);
   size.text += guest_length(watched_trace_path()) + guest_length(watcher_path());
   if (preload != NULL) size.text += guest_length(preload);
   return size;
@@ -42,8 +28,8 @@ static bool names_watcher(const char* preload) {
 }
 
 char* const* inject_variables(char* const* environment, char** entries, char* text, size_t* added) {
-  const char* preload = value_in(environment, PRELOAD);
-  const bool lacks_trace = value_in(environment, TRACE) == NULL;
+  const char* preload = guest_variable(environment, PRELOAD);
+  const bool lacks_trace = guest_variable(environment, TRACE) == NULL;
   const bool lacks_watcher = !names_watcher(preload);
   *added = 0;
   if (!belongs_to_trace(environment) || (!lacks_trace && !lacks_watcher)) return environment;
@@ -70,13 +56,36 @@ char* const* inject_variables(char* const* environment, char** entries, char* te
   return entries;
 }
 
+char* const* without_watcher(char* const* environment, char** entries, char* text) {
+  const char* preload = guest_variable(environment, PRELOAD);
+  if (!names_watcher(preload)) return environment;
+  char* const others = guest_append(text, PRELOAD);
+  char* end = others;
+  while (*preload != '\0') {
+    const char* library = preload;
+    while (*preload != '\0' && !guest_holds(": ", *preload)) ++preload;
+    if (preload > library && guest_after(library, watcher_path()) != preload) {
+      end = guest_copy(guest_append(end, end > others ? ":" : ""), library, (size_t)(preload - library));
+    }
+    if (*preload != '\0') ++preload;
+  }
+  *end = '\0';
+  size_t count = 0;
+  for (; *environment != NULL; ++environment) {
+    if (!guest_after(*environment, PRELOAD)) entries[count++] = *environment;
+  }
+  if (end > others) entries[count++] = text;
+  entries[count] = NULL;
+  return entries;
+}
+
 // In place, since main may be handed this very array, and shells define an unsetenv of their own.
 static void remove_variable(const char* prefix) {
-  for (char** entry = entry_in(environ, prefix); entry != NULL && *entry != NULL; ++entry) entry[0] = entry[1];
+  for (char** entry = guest_entry(environ, prefix); entry != NULL && *entry != NULL; ++entry) entry[0] = entry[1];
 }
 
 static void remove_watcher_from_preload(void) {
-  char** entry = entry_in(environ, PRELOAD);
+  char** entry = guest_entry(environ, PRELOAD);
   char* rest = entry != NULL ? (char*)guest_after(guest_after(*entry, PRELOAD), watcher_path()) : NULL;
   if (rest == NULL) return;
   if (*rest == '\0') {
@@ -88,7 +97,7 @@ static void remove_watcher_from_preload(void) {
 }
 
 void hide_injected_variables(void) {
-  const char* injected = value_in(environ, INJECTED);
+  const char* injected = guest_variable(environ, INJECTED);
   if (injected == NULL) return;
   if (guest_holds(injected, 't')) remove_variable(TRACE);
   if (guest_holds(injected, 'p')) remove_watcher_from_preload();

@@ -5,9 +5,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-// `prefix` is a name and "=". NULL if the variable is not set.
-const char* value_in(char* const* environment, const char* prefix);
-
 // False if a child with this environment is meant to have another trace, or none.
 bool belongs_to_trace(char* const* environment);
 
@@ -21,5 +18,8 @@ struct injection_size injection_size(char* const* environment);
 // Returns `environment` itself if it lacks nothing. Otherwise it fills `entries` with an environment whose last
 // `*added` entries are new.
 char* const* inject_variables(char* const* environment, char** entries, char* text, size_t* added);
+
+// The environment with the watcher taken out of LD_PRELOAD. It needs the same room.
+char* const* without_watcher(char* const* environment, char** entries, char* text);
 
 void hide_injected_variables(void);

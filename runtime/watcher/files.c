@@ -1,6 +1,7 @@
 // Wrappers for the calls that open, examine and change files.
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "runtime/watcher/watcher.h"
@@ -44,15 +45,25 @@
     return result;                                                        \
   }
 
-// What was at `from` can afterwards be read at `to`.
-#define LINKS(name, parameters, arguments, from_base, to_base, moves)                    \
-  WRAPPER(int, name, parameters) {                                                       \
-    note_access(FLAKECOV_READ, from_base, from);                                         \
-    const int result = NEXT(name) arguments;                                             \
-    if (moves) note_change(FLAKECOV_REMOVE, from_base, from, result == 0);               \
-    note_change((moves) ? FLAKECOV_REPLACE : FLAKECOV_CREATE, to_base, to, result == 0); \
-    return result;                                                                       \
+// What was at `from` can afterwards be read at `to`. `flags` are those of renameat2.
+static int note_link(int from_base, const char* from, int to_base, const char* to, bool moves, unsigned flags,
+                     int result) {
+  if (result != 0) {
+    if (errno == EFAULT) return result;
+    note_presence(from_base, from);
+    note_presence(to_base, to);
+    return result;
   }
+  const bool swaps = (flags & RENAME_EXCHANGE) != 0;
+  note_access(FLAKECOV_READ, from_base, from);
+  if (swaps) note_access(FLAKECOV_READ, to_base, to);
+  if (moves) note_access(swaps ? FLAKECOV_REPLACE : FLAKECOV_REMOVE, from_base, from);
+  note_access(moves && (flags & RENAME_NOREPLACE) == 0 ? FLAKECOV_REPLACE : FLAKECOV_CREATE, to_base, to);
+  return result;
+}
+
+#define LINKS(name, parameters, arguments, from_base, to_base, moves, flags) \
+  WRAPPER(int, name, parameters) { return note_link(from_base, from, to_base, to, moves, flags, NEXT(name) arguments); }
 
 static int flags_of(const char* mode) {
   const int access = guest_holds(mode, '+') ? O_RDWR : mode[0] == 'r' ? O_RDONLY : O_WRONLY;
@@ -66,7 +77,7 @@ static int flags_of(const char* mode) {
   OPENS_WITH_MODE(openat##bits, (int base, const char* path, int flags, ...), (base, path, flags, mode), base)         \
   OPENS(int, __open##bits##_2, (const char* path, int flags), (path, flags), AT_FDCWD, flags, -1)                      \
   OPENS(int, __openat##bits##_2, (int base, const char* path, int flags), (base, path, flags), base, flags, -1)        \
-  OPENS(int, creat##bits, (const char* path, mode_t mode), (path, mode), AT_FDCWD, O_WRONLY | O_TRUNC, -1)             \
+  OPENS(int, creat##bits, (const char* path, mode_t mode), (path, mode), AT_FDCWD, O_WRONLY | O_CREAT | O_TRUNC, -1)   \
   OPENS(int, truncate##bits, (const char* path, offset_type size), (path, size), AT_FDCWD,                             \
         size == 0 ? O_WRONLY | O_TRUNC : O_RDWR, -1)                                                                   \
   OPENS(void*, fopen##bits, (const char* path, const char* mode), (path, mode), AT_FDCWD, flags_of(mode), NULL)        \
@@ -115,18 +126,18 @@ CHANGES(FLAKECOV_WRITE, int, fchmodat, (int base, const char* path, mode_t mode,
 
 // Afterwards, a relative path would lead elsewhere.
 WRAPPER(int, chdir, (const char* path)) {
-  note_access(FLAKECOV_LOOK, AT_FDCWD, path);
+  note_presence(AT_FDCWD, path);
   return NEXT(chdir)(path);
 }
 
-LINKS(link, (const char* from, const char* to), (from, to), AT_FDCWD, AT_FDCWD, false)
+LINKS(link, (const char* from, const char* to), (from, to), AT_FDCWD, AT_FDCWD, false, 0)
 LINKS(linkat, (int from_base, const char* from, int to_base, const char* to, int flags),
-      (from_base, from, to_base, to, flags), from_base, to_base, false)
-LINKS(rename, (const char* from, const char* to), (from, to), AT_FDCWD, AT_FDCWD, true)
+      (from_base, from, to_base, to, flags), from_base, to_base, false, 0)
+LINKS(rename, (const char* from, const char* to), (from, to), AT_FDCWD, AT_FDCWD, true, 0)
 LINKS(renameat, (int from_base, const char* from, int to_base, const char* to), (from_base, from, to_base, to),
-      from_base, to_base, true)
+      from_base, to_base, true, 0)
 LINKS(renameat2, (int from_base, const char* from, int to_base, const char* to, unsigned flags),
-      (from_base, from, to_base, to, flags), from_base, to_base, true)
+      (from_base, from, to_base, to, flags), from_base, to_base, true, flags)
 
 // A relative target starts from the link's own folder.
 static int note_symlink(const char* target, int base, const char* link, int result) {
@@ -149,14 +160,19 @@ WRAPPER(int, symlinkat, (const char* target, int base, const char* link)) {
   return note_symlink(target, base, link, NEXT(symlinkat)(target, base, link));
 }
 
-// Programs built for glibc before 2.33 call these in place of stat. dlsym no longer finds them.
+// Programs built for glibc before 2.33 call these in place of stat. Later ones keep them only as old versions.
 #ifdef SYS_newfstatat
-#define OLD_STAT(name, parameters, base, flags)                                 \
-  REPLACEMENT(int, name, parameters) {                                          \
-    (void)version;                                                              \
-    const int result = (int)syscall(SYS_newfstatat, base, path, status, flags); \
-    note_lookup(FLAKECOV_LOOK, base, path, result == 0);                        \
-    return result;                                                              \
+int examine(int base, const char* path, void* status, int flags) {
+  const long result = SYSTEM_CALL(newfstatat, base, path, status, flags);
+  if (result != 0) errno = (int)-result;
+  note_lookup(FLAKECOV_LOOK, base, path, result == 0);
+  return result == 0 ? 0 : -1;
+}
+
+#define OLD_STAT(name, parameters, base, flags) \
+  REPLACEMENT(int, name, parameters) {          \
+    (void)version;                              \
+    return examine(base, path, status, flags);  \
   }
 #define OLD_STATS(bits)                                                                                  \
   OLD_STAT(__xstat##bits, (int version, const char* path, void* status), AT_FDCWD, 0)                    \
@@ -164,5 +180,7 @@ WRAPPER(int, symlinkat, (const char* target, int base, const char* link)) {
   OLD_STAT(__fxstatat##bits, (int version, int base, const char* path, void* status, int flags), base, flags)
 OLD_STATS()
 OLD_STATS(64)
+#else
+int examine(int base, const char* path, void* status, int flags) { return wrap_fstatat64(base, path, status, flags); }
 #endif
 // NOLINTEND(bugprone-macro-parentheses)

@@ -2,40 +2,36 @@
 // reader can tell which programs never reported a watcher of their own.
 #include <stdarg.h>
 
+#include "runtime/program_file.h"
 #include "runtime/watcher/environment.h"
 #include "runtime/watcher/watcher.h"
 
-// Declares `injected`: the environment with our variables in it, of which the last `added` were missing.
-#define INJECT(environment)                                       \
-  const struct injection_size size = injection_size(environment); \
-  char* entries[size.entries];                                    \
-  char text[size.text];                                           \
-  size_t added;                                                   \
-  char* const* injected = inject_variables(environment, entries, text, &added)
+// Declares `injected`: the environment with our variables in it, of which the last `added` were missing. A foreign
+// program gets no watcher, and so never reports one.
+#define INJECT(environment, is_foreign)                                              \
+  const struct injection_size size = injection_size(environment);                    \
+  char* entries[size.entries];                                                       \
+  char text[size.text];                                                              \
+  size_t added = 0;                                                                  \
+  char* const* injected = (is_foreign) ? without_watcher(environment, entries, text) \
+                                       : inject_variables(environment, entries, text, &added)
 
 static struct flakecov_record* note_launch(int base, const char* path, char* const* environment, unsigned pid) {
+  if (watched_trace() == NULL) return NULL;
+  if (is_missing(base, path)) note_access(FLAKECOV_MISS, base, path);
   note_access(FLAKECOV_RUN, base, path);
   if (!belongs_to_trace(environment)) return NULL;
   return note_path((struct flakecov_record){.kind = FLAKECOV_RECORD_LAUNCH, .value = pid}, base, path);
 }
 
-// Follows the search that execvp is about to make.
-static struct flakecov_record* note_searched_launch(const char* name, char* const* environment, unsigned pid) {
-  if (watched_trace() == NULL || guest_holds(name, '/')) return note_launch(AT_FDCWD, name, environment, pid);
-  const char* folders = value_in(environ, "PATH=");
-  if (folders == NULL) folders = "/bin:/usr/bin";
-  char path[guest_length(folders) + guest_length(name) + 2];
-  const int saved_errno = errno;
-  for (bool more = true; more; more = *folders++ == ':') {
-    char* end = path;
-    while (*folders != '\0' && *folders != ':') *end++ = *folders++;
-    guest_append(guest_append(end, end > path ? "/" : ""), name);
-    if (syscall(SYS_faccessat, AT_FDCWD, path, X_OK) == 0) break;
-    note_access(FLAKECOV_LOOK, AT_FDCWD, path);
-  }
-  errno = saved_errno;
-  return note_launch(AT_FDCWD, path, environment, pid);
-}
+static void note_passed_over(const char* path) { note_presence(AT_FDCWD, path); }
+
+// Declares `found`, the file that execvp is about to find.
+#define SEARCH(name)                                          \
+  const char* folders = guest_variable(environ, "PATH=");     \
+  if (folders == NULL) folders = FLAKECOV_DEFAULT_PATH;       \
+  char found[guest_length(folders) + guest_length(name) + 2]; \
+  __flakecov_search_program(folders, name, found, note_passed_over)
 
 // exec returns only if it failed.
 static int cancel_launch(struct flakecov_record* launch, int result) {
@@ -43,28 +39,26 @@ static int cancel_launch(struct flakecov_record* launch, int result) {
   return result;
 }
 
+#define EXEC(base, path, call)                                                        \
+  INJECT(environment, __flakecov_is_foreign(base, path));                             \
+  struct flakecov_record* launch = note_launch(base, path, environment, guest_pid()); \
+  return cancel_launch(launch, call)
+
 WRAPPER(int, execve, (const char* path, char* const* words, char* const* environment)) {
-  INJECT(environment);
-  struct flakecov_record* launch = note_launch(AT_FDCWD, path, environment, guest_pid());
-  return cancel_launch(launch, NEXT(execve)(path, words, injected));
+  EXEC(AT_FDCWD, path, NEXT(execve)(path, words, injected));
 }
 
 WRAPPER(int, execveat, (int base, const char* path, char* const* words, char* const* environment, int flags)) {
-  INJECT(environment);
-  struct flakecov_record* launch = note_launch(base, path, environment, guest_pid());
-  return cancel_launch(launch, NEXT(execveat)(base, path, words, injected, flags));
+  EXEC(base, path, NEXT(execveat)(base, path, words, injected, flags));
 }
 
 WRAPPER(int, fexecve, (int program, char* const* words, char* const* environment)) {
-  INJECT(environment);
-  struct flakecov_record* launch = note_launch(program, "", environment, guest_pid());
-  return cancel_launch(launch, NEXT(fexecve)(program, words, injected));
+  EXEC(program, "", NEXT(fexecve)(program, words, injected));
 }
 
 WRAPPER(int, execvpe, (const char* name, char* const* words, char* const* environment)) {
-  INJECT(environment);
-  struct flakecov_record* launch = note_searched_launch(name, environment, guest_pid());
-  return cancel_launch(launch, NEXT(execvpe)(name, words, injected));
+  SEARCH(name);
+  EXEC(AT_FDCWD, found, NEXT(execvpe)(name, words, injected));
 }
 
 REPLACEMENT(int, execv, (const char* path, char* const* words)) { return wrap_execve(path, words, environ); }
@@ -89,11 +83,12 @@ EXEC_WITH_LIST(execl, wrap_execve, environ)
 EXEC_WITH_LIST(execlp, wrap_execvpe, environ)
 EXEC_WITH_LIST(execle, wrap_execve, va_arg(rest, char* const*))
 
-#define SPAWN(name, note)                                                                                             \
+#define SPAWN(name, find)                                                                                             \
   WRAPPER(int, name,                                                                                                  \
           (pid_t * pid, const char* path, void* actions, void* attributes, char* const* words, char* const* given)) { \
-    INJECT(given);                                                                                                    \
-    struct flakecov_record* launch = note;                                                                            \
+    find;                                                                                                             \
+    INJECT(given, __flakecov_is_foreign(AT_FDCWD, found));                                                            \
+    struct flakecov_record* launch = note_launch(AT_FDCWD, found, given, 0);                                          \
     pid_t unwanted = 0;                                                                                               \
     if (pid == NULL) pid = &unwanted;                                                                                 \
     const int failure = NEXT(name)(pid, path, actions, attributes, words, injected);                                  \
@@ -101,8 +96,8 @@ EXEC_WITH_LIST(execle, wrap_execve, va_arg(rest, char* const*))
     return failure;                                                                                                   \
   }
 
-SPAWN(posix_spawn, note_launch(AT_FDCWD, path, given, 0))
-SPAWN(posix_spawnp, note_searched_launch(path, given, 0))
+SPAWN(posix_spawn, const char* found = path)
+SPAWN(posix_spawnp, SEARCH(path))
 
 // Actions that change folder, after which we cannot place a relative path. Static TLS needs no malloc.
 static __thread __attribute__((tls_model("initial-exec"))) const void* moved_actions;
@@ -114,7 +109,7 @@ WRAPPER(int, posix_spawn_file_actions_init, (void* actions)) {
 
 WRAPPER(int, posix_spawn_file_actions_addchdir_np, (void* actions, const char* path)) {
   moved_actions = actions;
-  note_access(FLAKECOV_LOOK, AT_FDCWD, path);
+  note_presence(AT_FDCWD, path);
   return NEXT(posix_spawn_file_actions_addchdir_np)(actions, path);
 }
 
@@ -128,6 +123,7 @@ WRAPPER(int, posix_spawn_file_actions_addopen, (void* actions, int target, const
     flakecov_note_loss(watched_trace(), FLAKECOV_LOST_PATH);
   }
   const struct opening opening = before_open(AT_FDCWD, path, flags);
+  if ((flags & O_CREAT) == 0 && is_missing(AT_FDCWD, path)) note_access(FLAKECOV_MISS, AT_FDCWD, path);
   after_open(opening, true);
   return NEXT(posix_spawn_file_actions_addopen)(actions, target, opening.path, flags, mode);
 }
@@ -149,7 +145,7 @@ static void wrap_command(char* script, const char* command, char* const* environ
 
 // Declares `script`, the command to give to the shell.
 #define WATCHED_SCRIPT(command)                                           \
-  INJECT(environ);                                                        \
+  INJECT(environ, false);                                                 \
   const bool wraps = added > 0 && (command) != NULL;                      \
   char wrapped[wraps ? 4 * (size.text + guest_length(command)) + 64 : 1]; \
   if (wraps) wrap_command(wrapped, command, injected, added);             \
@@ -179,13 +175,11 @@ __attribute__((noinline)) static void note_library(const char* path) {
 
 // These must end in tail calls, since the loader searches the RUNPATH of whoever it returns to.
 WRAPPER(void*, dlopen, (const char* path, int flags)) {
-  find_all_next();
   note_library(path);
   return NEXT(dlopen)(path, flags);
 }
 
 WRAPPER(void*, dlmopen, (long space, const char* path, int flags)) {
-  find_all_next();
   note_library(path);
   return NEXT(dlmopen)(space, path, flags);
 }

@@ -22,10 +22,19 @@ void note_address(enum flakecov_access access, const char* name);
 // After a call that reads or examines a path. It keeps errno, and needs it as the call left it.
 void note_lookup(enum flakecov_access access, int base, const char* path, bool succeeded);
 
+// Asks the kernel whether nothing has this name.
+bool is_missing(int base, const char* path);
+
+// For a call whose result does not tell whether this path was there.
+void note_presence(int base, const char* path);
+
 // A change that failed has at most learnt whether the file is there.
 static inline void note_change(enum flakecov_access change, int base, const char* path, bool changed) {
   note_lookup(changed ? change : FLAKECOV_LOOK, base, path, changed);
 }
+
+// As fstatat64, which glibc exports only from 2.33, and logged.
+int examine(int base, const char* path, void* status, int flags);
 
 struct opening {
   int base;
@@ -44,12 +53,11 @@ struct next_function {
   void* address;
 };
 void* find_next(struct next_function* function);
-void find_all_next(void);
 
 // Starts the definition of a wrapper. Its C name differs from its symbol, which keeps it clear of the C library's
 // declarations and their redirections.
-#define WRAPPER(type, name, parameters)                                                                  \
-  __attribute__((used, section("next_functions"))) static struct next_function next_##name = {#name, 0}; \
+#define WRAPPER(type, name, parameters)                 \
+  static struct next_function next_##name = {#name, 0}; \
   REPLACEMENT(type, name, parameters)
 
 // The same for a function that does not call the one that it hides.
@@ -58,3 +66,10 @@ void find_all_next(void);
   type wrap_##name parameters
 
 #define NEXT(name) ((__typeof__(&wrap_##name))find_next(&next_##name))
+
+// A function of the C library for our own use, whatever the executable defines by that name.
+#define UNMOCKED(name)                             \
+  ({                                               \
+    static struct next_function next = {#name, 0}; \
+    (__typeof__(&(name)))find_next(&next);         \
+  })

@@ -142,3 +142,23 @@ def test_a_changed_loop_is_still_vectorised(project):
     result, _ = build(project, "gcc -O3 -fopt-info-vec-optimized=../vectors -c sum.c")
     assert result.report["probes"] and b"__flakecov_hits" in (project.root / "sum.o").read_bytes()
     assert "loop vectorized" in (project.root.parent / "vectors").read_text()
+
+
+def test_a_program_with_a_shared_libgcc_gets_its_listener(project):
+    project.write({"cases.cpp": """
+        #define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN
+        #include <doctest/doctest.h>
+        TEST_CASE("one") {}
+        """})
+    project.commit()
+    build(project, "g++ -shared-libgcc cases.cpp -o cases")
+    assert b"flakecov-listener:" in (project.root / "cases").read_bytes()
+
+
+@pytest.mark.parametrize("cc", COMPILERS)
+def test_an_inline_function_of_c_takes_probes(project, cc):
+    project.write({"twice.c": "inline int twice(int n) {\n  return n * 2;\n}\nextern int twice(int n);\n"})
+    project.commit()
+    project.edit("twice.c", "* 2", "* 3")
+    result, printed = build(project, f"{cc} -std=c99 -Wall -pedantic-errors -c twice.c")
+    assert result.report["probes"] and printed == ""

@@ -6,20 +6,16 @@
 #include <unistd.h>
 
 #include "runtime/flakecov.h"
-#include "runtime/hits.h"
+#include "tests/programs/probes.h"
 
 enum { thread_count = 4, rounds = 50 };
-
-extern unsigned char __flakecov_hits[FLAKECOV_SLOT_COUNT];  // NOLINT(bugprone-reserved-identifier)
 
 static pthread_barrier_t together;
 
 static void* work(void* unused) {
   pthread_barrier_wait(&together);
   for (int round = 0; round < rounds; ++round) {
-    if (!__atomic_load_n(&__flakecov_hits[round], __ATOMIC_RELAXED)) {
-      __atomic_store_n(&__flakecov_hits[round], 1, __ATOMIC_RELAXED);
-    }
+    hit(round);
     char name[32];
     struct stat status;
     snprintf(name, sizeof name, "absent-%d", round);

@@ -1,4 +1,4 @@
-// Makes every kind of call that the watcher wraps, each on a path named after it. runtime_test.cpp reads the trace.
+// Makes every kind of call that the watcher wraps, each on a path named after it. watcher_test.cpp reads the trace.
 #define _GNU_SOURCE
 #include <dirent.h>
 #include <dlfcn.h>
@@ -36,6 +36,16 @@ static void walk(void) {
   fts_close(tree);
 }
 
+static void miss(void) {
+  struct stat status;
+  open("no-open", O_RDONLY);
+  stat("no-stat", &status);
+  unlink("no-unlink");
+  rename("no-rename", "kept");
+  chdir("no-chdir");
+  opendir("no-opendir");
+}
+
 static void spawn(void) {
   char* words[] = {"true", NULL};
   posix_spawn_file_actions_t actions;
@@ -58,7 +68,11 @@ int main(int count, char** words) {
   open("fortified", count - 1);  // flags that the compiler cannot see lead to the fortified form
   openat(folder, "openat", O_RDONLY);
   open("both", O_RDWR | O_CREAT, 0600);
+  open("made", O_RDWR | O_CREAT, 0600);
+  fopen("exclusive", "wx");
   creat("creat", 0600);
+  truncate("truncate", 0);
+  chmod("chmod", 0600);
   fopen("fopen", "r");
   fopen("appended", "a");
   fopen("replaced", "w+");
@@ -75,9 +89,13 @@ int main(int count, char** words) {
   mkdir("folder", 0700);
   unlink("unlink");
   rename("renamed", "rename");
+  renameat2(AT_FDCWD, "left", AT_FDCWD, "right", RENAME_EXCHANGE);
+  close(creat("draft", 0600));
+  renameat2(AT_FDCWD, "draft", AT_FDCWD, "unreplaced", RENAME_NOREPLACE);
   link("linked", "link");
   symlink("../pointed", "folder/symlink");
   stat("/proc/self", &status);
+  miss();
   walk();
   spawn();
   errno = EDOM;

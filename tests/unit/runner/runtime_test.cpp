@@ -1,60 +1,11 @@
-// The runtime and the watcher in real programs, whose probes are written by hand.
-#include <set>
-
-#include "runtime/hits.h"
-#include "support/installation.h"
-#include "tests/unit/runner/suite_fixture.h"
+// The runtime in real programs.
+#include "tests/unit/runner/probed_program.h"
 
 namespace flakecov {
 namespace {
 
 using testing::ElementsAre;
 using testing::IsEmpty;
-
-constexpr std::string_view probed_prelude = R"(
-  #define _GNU_SOURCE
-  #include <dlfcn.h>
-  #include <pthread.h>
-  #include <signal.h>
-  #include <stdio.h>
-  #include <stdlib.h>
-  #include <sys/resource.h>
-  #include <sys/wait.h>
-  #include <unistd.h>
-  #include "flakecov.h"
-  __attribute__((weak, visibility("hidden"))) unsigned char __flakecov_hits[65536];
-  __attribute__((weak, visibility("hidden"))) const char __flakecov_probed = 1;
-  static void hit(int slot) {
-    if (!__atomic_load_n(&__flakecov_hits[slot], __ATOMIC_RELAXED))
-      __atomic_store_n(&__flakecov_hits[slot], 1, __ATOMIC_RELAXED);
-  }
-)";
-
-class ProbedProgram : public SuiteFixture {
- protected:
-  ProbedProgram() { project.slot_count = FLAKECOV_SLOT_COUNT; }
-
-  void compile(const std::string& name, const std::string& source, const std::string& compiler = "gcc") {
-    write_file(folder / (name + ".c"), std::string(probed_prelude) + source);
-    shell(compiler + " -w " +
-          shell_join(
-              {name + ".c", "-I", installed_data("listeners"), installed_helper("flakecov-runtime.o"), "-o", name}));
-  }
-
-  Execution run(const std::string& script) {
-    settings.test_command = {"sh", "-c", script};
-    return open_suite(settings, project, *this)->run({{shell_join(settings.test_command)}}, {}).at(0);
-  }
-
-  static std::set<uint32_t> slots_of(const Trace& trace, Span span = {0, SIZE_MAX}) {
-    EXPECT_EQ(trace.damage, "");
-    std::set<uint32_t> slots;
-    for (size_t at = span.first; at < std::min(span.end, trace.intervals.size()); ++at) {
-      slots.insert(trace.intervals[at].slots.begin(), trace.intervals[at].slots.end());
-    }
-    return slots;
-  }
-};
 
 class LinkedWith : public ProbedProgram, public testing::WithParamInterface<const char*> {};
 
@@ -128,7 +79,7 @@ TEST_F(ProbedProgram, AChildWithAnEmptyEnvironmentIsTracedAndSeesItEmpty) {
   EXPECT_THAT(slots_of(ran.trace), ElementsAre(1, 2, 3, 4));
   EXPECT_THAT(ran.trace.unwatched_programs, IsEmpty());
   for (const char* name : {"1", "2", "3", "4"}) {
-    EXPECT_THAT(ran.trace.intervals[0].files, testing::Contains(FileAccess{Access::look, folder / name}));
+    EXPECT_THAT(ran.trace.intervals[0].files, testing::Contains(FileAccess{Access::miss, folder / name}));
   }
 }
 
@@ -214,33 +165,65 @@ TEST_F(ProbedProgram, OutsideFlakecovNothingIsWritten) {
   EXPECT_EQ(std::distance(fs::directory_iterator(folder), {}), 3);
 }
 
-TEST_F(ProbedProgram, TheWatcherSeesEveryKindOfCall) {
-  const std::map<Access, std::string> expected_paths{
-      {Access::read, "open fortified folder/openat both fopen freopen renamed linked folder/../pointed addopen"},
-      {Access::look, "no/folder stat lstat folder/fstatat statx access readlink realpath folder folder/moved"},
-      {Access::list, "opendir fdopendir scandir glob glob/deep nftw nftw/deep fts fts/deep"},
-      {Access::write, "both appended mkdir unlink renamed"},
-      {Access::replace, "creat replaced rename link folder/symlink"},
-      {Access::run, "execl ./dlopen.so"}};
-  for (const std::string flags : {"", "-O2 -D_FORTIFY_SOURCE=2 -D_FILE_OFFSET_BITS=64"}) {
-    shell(
-        "rm -rf *; mkdir -p folder opendir fdopendir scandir glob/deep nftw/deep fts/deep;"
-        "touch unlink renamed linked addopen glob/deep/a.txt;"
-        "gcc -w -o program " +
-        flags + " " + shell_join({FLAKECOV_TESTS_DIR "/programs/file_calls.c"}));
-    const Execution ran = run("./program");
-    EXPECT_EQ(ran.output, "glob/deep/a.txt\nerrno kept, dlerror kept\n");
-    const auto& files = ran.trace.intervals.at(0).files;
-    const auto times = [&](Access access, const std::string& path) {
-      return std::ranges::count(files, FileAccess{access, path});
-    };
-    for (const auto& [access, paths] : expected_paths) {
-      for (const std::string& path : split(paths, ' ')) EXPECT_EQ(times(access, folder / path), 1) << path << flags;
-    }
-    EXPECT_EQ(times(Access::run, "libbare.so"), 1);
-    EXPECT_EQ(times(Access::read, folder / "replaced") + times(Access::write, folder / "folder"), 0);
-    EXPECT_EQ(times(Access::look, "/proc/self"), 0);
+TEST_F(ProbedProgram, OutsideFlakecovNoOtherProcessIsExamined) {
+  compile("program", "int main(void) { hit(1); }");
+  compile("parent", R"(
+    #include <sys/inotify.h>
+    int main(int count, char** words) {
+      struct rlimit limit;
+      getrlimit(RLIMIT_LOCKS, &limit);
+      if (count > 1) limit.rlim_cur = limit.rlim_max, setrlimit(RLIMIT_LOCKS, &limit);
+      char text[256];
+      sprintf(text, "/proc/%d/environ", getpid());
+      const int opens = inotify_init1(IN_NONBLOCK);
+      open(text, 0);
+      inotify_add_watch(opens, text, IN_OPEN);
+      if (fork() == 0) execve("program", words, NULL);
+      wait(0);
+      puts(read(opens, text, sizeof text) > 0 ? "opened" : "left alone");
+    })",
+          "gcc -static");
+  EXPECT_EQ(run("./parent").output, "opened\n");
+  EXPECT_EQ(run_process({{"./parent", "outside"}, folder}).output, "left alone\n");
+}
+
+TEST_F(ProbedProgram, NoMockOfTheCLibraryIsCalled) {
+  std::string mocks;
+  std::string wrappers;
+  std::string flags;
+  for (const std::string name : {"syscall", "secure_getenv", "getauxval", "dl_iterate_phdr", "dlsym", "timespec_get",
+                                 "clock_gettime", "closedir", "readdir"}) {
+    mocks += "void " + name + "(void) { __builtin_trap(); }\n";
+    wrappers += "void __wrap_" + name + "(void) { __builtin_trap(); }\n";
+    flags += " -Wl,--wrap=" + name;
   }
+  write_file(folder / "mocks.c", mocks);
+  write_file(folder / "wrappers.c", wrappers);
+  for (const std::string& mocked : {std::string(" mocks.c -rdynamic"), " wrappers.c" + flags}) {
+    compile("program", R"(
+      #include <glob.h>
+      int main(void) { glob_t found; flakecov_case_started("a", 0, 0); hit(1); return glob("*.c", 0, 0, &found); })",
+            "gcc" + mocked);
+    const Execution ran = run("./program");
+    EXPECT_EQ(ran.outcome, Outcome::passed) << mocked;
+    EXPECT_THAT(slots_of(ran.trace), ElementsAre(1));
+  }
+}
+
+TEST_F(ProbedProgram, AHitBeforeTheRuntimeStartsIsKept) {
+  compile("libearly.so", "void work(void); __attribute__((constructor)) static void early(void) { work(); }",
+          "gcc -shared -fPIC");
+  compile("program", "void work(void) { hit(5000); } int main(void) {}", "gcc -Wl,--no-as-needed ./libearly.so");
+  EXPECT_THAT(slots_of(run("./program").trace), ElementsAre(5000));
+}
+
+TEST_F(ProbedProgram, ALibraryInAnotherNamespaceKeepsItsHits) {
+  compile("libplug.so", "void work(void) { hit(7); }", "gcc -shared -fPIC");
+  compile("program", R"(
+    int main(void) { ((void (*)(void))dlsym(dlmopen(LM_ID_NEWLM, "./libplug.so", RTLD_NOW), "work"))(); })");
+  const Trace trace = run("./program").trace;
+  EXPECT_THAT(slots_of(trace), ElementsAre(7));
+  EXPECT_THAT(trace.intervals[0].modules, testing::Contains(folder / "libplug.so"));
 }
 
 }  // namespace
