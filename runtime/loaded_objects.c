@@ -61,8 +61,9 @@ struct namespace {
 };
 
 #ifdef FLAKECOV_WATCHER
-// An executable may lack the pointer to this. Code that is linked into users' libraries must not import it.
+// For an executable that lacks the pointer: glibc's and musl's. Users' libraries must not import them.
 #pragma weak _r_debug
+extern const struct namespace* _dl_debug_addr __attribute__((weak));
 #endif
 
 static const struct namespace* first_namespace(void) {
@@ -73,7 +74,7 @@ static const struct namespace* first_namespace(void) {
     if (entry->d_tag == DT_DEBUG) return (const struct namespace*)entry->d_un.d_ptr;
   }
 #ifdef FLAKECOV_WATCHER
-  return (const struct namespace*)&_r_debug;
+  return &_dl_debug_addr != NULL ? _dl_debug_addr : (const struct namespace*)&_r_debug;
 #else
   return NULL;
 #endif
@@ -192,7 +193,7 @@ static const char* version_in_use(const struct link_map* definer, const char* na
   return "";
 }
 
-static const ElfW(Sym) * definition_in(const struct link_map* object, const char* name) {
+static const ElfW(Sym) * definition_in(const struct link_map* object, const char* name, enum symbol_version version) {
   const struct tables tables = tables_of(object);
   const struct indexes candidates = candidates_for(&tables, name);
   const ElfW(Sym)* usual = NULL;
@@ -201,16 +202,16 @@ static const ElfW(Sym) * definition_in(const struct link_map* object, const char
     if (symbol->st_shndx == SHN_UNDEF || !is_named(&tables, index, name)) continue;
     if (tables.versions == NULL || (tables.versions[index] & hidden_version) == 0) {
       usual = symbol;
-    } else if (has_version(&tables, index, version_in_use(object, name))) {
+    } else if (version == version_as_linked && has_version(&tables, index, version_in_use(object, name))) {
       return symbol;
     }
   }
   return usual;
 }
 
-void* __flakecov_find_symbol(const struct link_map* object, const char* name) {
+void* __flakecov_find_symbol(const struct link_map* object, const char* name, enum symbol_version version) {
   for (; object != NULL; object = object->l_next) {
-    const ElfW(Sym)* symbol = definition_in(object, name);
+    const ElfW(Sym)* symbol = definition_in(object, name, version);
     if (symbol == NULL) continue;
     const uintptr_t address = object->l_addr + symbol->st_value;
     if (ELF64_ST_TYPE(symbol->st_info) != STT_GNU_IFUNC) return (void*)address;

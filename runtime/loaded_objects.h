@@ -20,8 +20,9 @@ const struct link_map* __flakecov_first_object(void);
 // The object that this code is linked into, or NULL.
 const struct link_map* __flakecov_own_object(void);
 
-// The first definition in `object` or a later one, or NULL. Of several versions, it is the one that the program was
-// linked against, or else the default.
-void* __flakecov_find_symbol(const struct link_map* object, const char* name);
+enum symbol_version { version_as_linked, default_version };
+
+// The first definition in `object` or a later one, or NULL. If nothing was linked against it, the default version.
+void* __flakecov_find_symbol(const struct link_map* object, const char* name, enum symbol_version version);
 
 #pragma GCC visibility pop

@@ -108,7 +108,8 @@ std::optional<UnitKind> kind_of(const std::string& language) {
   if (language == "c" || language == "c++") return UnitKind::source;
   if (language == "c-header" || language == "c++-header") return UnitKind::precompiled_header;
   if (language.starts_with("assembler")) return UnitKind::assembly;
-  if (language == "c++-module") return UnitKind::modular;
+  if (language == "c++-module" || language == "c++-user-header" || language == "c++-system-header")
+    return UnitKind::modular;
   return std::nullopt;
 }
 
@@ -140,7 +141,8 @@ std::optional<CompilerCommand> CompilerCommand::parse(const Words& words, const 
     headers += argument.language.ends_with("-header") ? 1 : 0;
     link_inputs += argument.role == Role::link_input ? 1 : 0;
   }
-  command.links_ = command.find("-c") == nullptr && sources + link_inputs > headers;
+  command.links_ = std::ranges::count(command.arguments_, Role::compile_only, &Argument::role) == 0 &&
+                   sources + link_inputs > headers;
   if (!command.links_ && sources == 0) return std::nullopt;
   return command;
 }
@@ -207,9 +209,12 @@ bool CompilerCommand::maps_no_module() const {
 
 bool CompilerCommand::is_modular(const Unit& unit, const ModuleScan& uses_modules) const {
   if (unit.kind == UnitKind::modular || unit.kind == UnitKind::assembly) return unit.kind == UnitKind::modular;
+  if (find("--precompile") != nullptr) return true;
   if (!has_flag("-fmodule") && !has_flag("-fprebuilt-module")) return false;
   if (has_flag("-fmodule-header") || has_flag("-fmodule-only")) return true;
-  if (unit.kind != UnitKind::source || maps_no_module()) return false;
+  // GCC then makes a header unit of a header, where Clang still precompiles it.
+  if (unit.kind == UnitKind::precompiled_header) return !contains(file_name(compiler_), "clang");
+  if (maps_no_module()) return false;
   return !uses_modules || uses_modules(*this, unit);
 }
 

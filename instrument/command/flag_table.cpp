@@ -13,6 +13,7 @@ using enum Value;
 // The first match wins, so a name stands before any that is a prefix of it.
 constexpr Flag known_flags[] = {
     {"-c", compile_only},
+    {"--precompile", compile_only},
     {"-o", output, either},
     {"--output=", output, joined},
     {"-x", language, either},
@@ -24,7 +25,6 @@ constexpr Flag known_flags[] = {
     {"-r", no_object},
     {"-###", no_object},
     {"-fsyntax-only", no_object},
-    {"--precompile", no_object},
     {"--analyze", no_object},
     {"--version", no_object},
     {"--help", no_object, joined},

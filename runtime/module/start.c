@@ -16,7 +16,7 @@ struct flakecov_header* __flakecov_trace(void) {
 bool __flakecov_lists_only(void) { return __flakecov_trace() != NULL && trace->list_only; }
 
 static void log_module(void) {
-  const bool is_executable = __flakecov_is_in_executable(&trace);
+  const bool is_executable = __flakecov_is_in_executable(trace_path);
   char found[guest_path_limit];
   found[0] = '\0';
   const char* name = NULL;
@@ -36,7 +36,8 @@ static void log_module(void) {
 
 // NULL if neither the watcher nor the environment has a word on it.
 static const char* named_trace(void) {
-  const char* watched = __flakecov_find_symbol(__flakecov_first_object(), FLAKECOV_WATCHED_PATH_SYMBOL);
+  const char* watched =
+      __flakecov_find_symbol(__flakecov_first_object(), FLAKECOV_WATCHED_PATH_SYMBOL, default_version);
   if (watched != NULL && watched[0] != '\0') return watched;
   return &__environ != NULL ? guest_variable(__environ, FLAKECOV_TRACE_VARIABLE "=") : NULL;
 }

@@ -120,13 +120,11 @@ struct opening before_open(int base, const char* path, int flags) {
 void after_open(struct opening opening, bool opened) {
   const int flags = opening.flags;
   const bool discards = opening.creates || (flags & O_TRUNC) != 0;
-  if (opens_no_contents(flags)) {
+  const bool needs_only_the_file = opens_no_contents(flags) || (flags & (O_CREAT | O_TRUNC)) == O_TRUNC;
+  if (needs_only_the_file) {
     note_lookup(FLAKECOV_LOOK, opening.base, opening.path, opened);
   } else if ((flags & O_ACCMODE) != O_WRONLY && !discards) {
     note_lookup(FLAKECOV_READ, opening.base, opening.path, opened);
-  } else if ((flags & (O_CREAT | O_TRUNC)) == O_TRUNC) {
-    // It discards the contents, but needs the file.
-    note_lookup(FLAKECOV_LOOK, opening.base, opening.path, opened);
   }
   if (!opens_to_write(flags)) return;
   const enum flakecov_access change = opening.creates ? FLAKECOV_CREATE : discards ? FLAKECOV_REPLACE : FLAKECOV_WRITE;

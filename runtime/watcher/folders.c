@@ -42,7 +42,7 @@ static void close_folder(void* folder) { UNMOCKED(closedir)(folder); }
     return examine##bits##_for_glob(path, status, AT_SYMLINK_NOFOLLOW);                                               \
   }                                                                                                                   \
                                                                                                                       \
-  /* glob can be told which functions to call. */                                                                     \
+  /* glob can be told which functions to call. Its old version would then take gl_stat for gl_lstat. */               \
   static struct dirent##bits* read_folder##bits(void* folder) { return UNMOCKED(readdir##bits)(folder); }             \
   WRAPPER(int, glob##bits, (const char* pattern, int flags, void* on_error, glob##bits##_t* found)) {                 \
     if (found == NULL || (flags & GLOB_ALTDIRFUNC) != 0) return NEXT(glob##bits)(pattern, flags, on_error, found);    \
@@ -51,7 +51,7 @@ static void close_folder(void* folder) { UNMOCKED(closedir)(folder); }
     found->gl_closedir = close_folder;                                                                                \
     found->gl_stat = follow##bits;                                                                                    \
     found->gl_lstat = stop_at_link##bits;                                                                             \
-    const int result = NEXT(glob##bits)(pattern, flags | GLOB_ALTDIRFUNC, on_error, found);                           \
+    const int result = UNMOCKED(glob##bits)(pattern, flags | GLOB_ALTDIRFUNC, on_error, found);                       \
     found->gl_flags &= ~GLOB_ALTDIRFUNC;                                                                              \
     return result;                                                                                                    \
   }                                                                                                                   \

@@ -1,5 +1,4 @@
 // Joins the trace, at the first wrapped call or else when the loader runs our constructor.
-#include "runtime/loaded_objects.h"
 #include "runtime/watcher/environment.h"
 #include "runtime/watcher/watcher.h"
 
@@ -25,7 +24,7 @@ static long lacking_function(void) {
 void* find_next(struct next_function* function) {
   void* address = __atomic_load_n(&function->address, __ATOMIC_RELAXED);
   if (address == NULL) {
-    address = __flakecov_find_symbol(own_object()->l_next, function->name);
+    address = __flakecov_find_symbol(own_object()->l_next, function->name, function->version);
     __atomic_store_n(&function->address, address, __ATOMIC_RELAXED);
   }
   return address != NULL ? address : lacking_function;

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 
+#include "runtime/loaded_objects.h"
 #include "runtime/trace_writer.h"
 
 // NULL if this process is not traced.
@@ -50,14 +51,15 @@ void after_open(struct opening opening, bool opened);
 // The definition that a wrapper hides: the C library's, a sanitizer's, or that of another preloaded library.
 struct next_function {
   const char* name;
+  enum symbol_version version;
   void* address;
 };
 void* find_next(struct next_function* function);
 
 // Starts the definition of a wrapper. Its C name differs from its symbol, which keeps it clear of the C library's
 // declarations and their redirections.
-#define WRAPPER(type, name, parameters)                 \
-  static struct next_function next_##name = {#name, 0}; \
+#define WRAPPER(type, name, parameters)                                    \
+  static struct next_function next_##name = {#name, version_as_linked, 0}; \
   REPLACEMENT(type, name, parameters)
 
 // The same for a function that does not call the one that it hides.
@@ -68,8 +70,8 @@ void* find_next(struct next_function* function);
 #define NEXT(name) ((__typeof__(&wrap_##name))find_next(&next_##name))
 
 // A function of the C library for our own use, whatever the executable defines by that name.
-#define UNMOCKED(name)                             \
-  ({                                               \
-    static struct next_function next = {#name, 0}; \
-    (__typeof__(&(name)))find_next(&next);         \
+#define UNMOCKED(name)                                              \
+  ({                                                                \
+    static struct next_function next = {#name, default_version, 0}; \
+    (__typeof__(&(name)))find_next(&next);                          \
   })

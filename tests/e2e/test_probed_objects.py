@@ -49,7 +49,8 @@ def test_an_inline_function_keeps_its_hits(project, cxx, flags, shared):
     project.edit("rate.h", "return 9", "return 8")
     project.flake.touch()
     result = project.flakecov("run", "--base", "HEAD", "--trust-base", CXX=cxx, CXXFLAGS=flags)
-    assert [result.verdict(name) for name in ("price", "tax", "flake")] == ["suspect", "suspect", "flaky"], result.output
+    verdicts = [result.verdict(name) for name in ("price", "tax", "flake")]
+    assert verdicts == ["suspect", "suspect", "flaky"], result.output
 
 
 @pytest.mark.parametrize("cc", ["gcc", "gcc -flto", "gcc -fuse-ld=gold", "gcc -fuse-ld=mold", "clang-19 -fuse-ld=lld"])

@@ -151,7 +151,7 @@ def test_a_program_with_a_shared_libgcc_gets_its_listener(project):
         TEST_CASE("one") {}
         """})
     project.commit()
-    build(project, "g++ -shared-libgcc cases.cpp -o cases")
+    build(project, "g++ -c cases.cpp && g++ -shared-libgcc cases.o -o cases")
     assert b"flakecov-listener:" in (project.root / "cases").read_bytes()
 
 
