@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(flakecov VERSION 0.1.0 LANGUAGES C CXX
+project(flakecov VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "Tells a flaky C or C++ test from a regression, with no rerun")
 
 set(CMAKE_CXX_STANDARD 20)

@@ -23,8 +23,9 @@ struct Finding {
 Finding check_installation(const Settings& /*settings*/) {
   const fs::path pass = installed_helper("flakecov-pass");
   for (const fs::path& part : {installed_program("flakecov-cc"), pass, installed_helper("flakecov-runtime.o"),
-                               installed_helper("flakecov-watcher.so"), installed_helper("flakecov-launch"),
-                               installed_helper("libflakecov-redirect.so"), installed_data("listeners")}) {
+                               installed_helper("flakecov-bounds.o"), installed_helper("flakecov-watcher.so"),
+                               installed_helper("flakecov-launch"), installed_helper("libflakecov-redirect.so"),
+                               installed_data("listeners")}) {
     if (!fs::exists(part)) return {Health::problem, part.string() + " is missing", "Install flakecov again."};
   }
   const ProcessResult started = run_process({{pass}});

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "instrument/command/module_scan.h"
 #include "instrument/records/section_hashes.h"
 #include "instrument/records/set_aside.h"
 #include "instrument/records/unit_change.h"
@@ -19,7 +20,7 @@ class BuildStep {
  public:
   BuildStep(const CompilerCommand& command, const StateFolder& state, Session session)
       : command_(command), state_(state), session_(std::move(session)), finder_(command, session_, state) {
-    for (Unit& unit : command.units()) {
+    for (Unit& unit : command.units(scan_for_modules)) {
       bases_.push_back(session_.base.empty() ? std::nullopt : find_base_unit(unit, session_, state_));
       records_.push_back({.unit = std::move(unit), .change_id = session_.change_id});
     }

@@ -55,8 +55,8 @@ class ElfReader {
 
  private:
   static bool is_usual_section(std::string_view name) {
-    constexpr std::array usual{".text",  ".data",     ".rodata",     ".bss", ".tbss",
-                               ".tdata", ".eh_frame", ".gcc_except", ".note"};
+    constexpr std::array usual{".text",  ".data",     ".rodata",     ".bss",  ".tbss",
+                               ".tdata", ".eh_frame", ".gcc_except", ".note", "flakecov_windows"};
     return std::ranges::any_of(usual, [&](const char* start) { return name.starts_with(start); });
   }
 

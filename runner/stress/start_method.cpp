@@ -11,7 +11,6 @@ namespace {
 
 std::string program_run_by(const SuiteTest& test) { return real_path(test.directory / test.command.at(0)); }
 
-// Meson does not list should_fail, but one run shows it.
 bool needs_runner(const Execution& execution, const Settings& settings, const BuiltProject& project) {
   const SuiteTest& test = execution.test;
   if (!settings.test_command.empty() || project.system == "command") return module_run_by(test, project) == nullptr;

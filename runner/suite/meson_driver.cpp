@@ -128,7 +128,6 @@ class MesonDriver final : public Driver {
       executions[at] = unstarted_execution(entry.test, "Meson stopped before this test started");
       if (job.invocation.words != entry.test.command || job.invocation.untraced) {
         run_meson({{entry.position, &executions[at]}}, job.invocation, conditions);
-        require_selected_cases(executions[at], job.invocation);
         continue;
       }
       const size_t round = times[job.test]++;

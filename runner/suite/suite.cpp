@@ -52,6 +52,7 @@ class TracedSuite final : public Suite {
     for (size_t index = 0; index < executions.size(); ++index) {
       Execution& execution = executions[index];
       remember(execution.test);
+      if (index < jobs.size()) require_selected_cases(execution, jobs[index].invocation);
       settle_unfinished_cases(execution);
       add_unannounced_cases(execution,
                             index < jobs.size() ? jobs[index].invocation : Invocation{execution.test.command});

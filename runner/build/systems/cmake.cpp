@@ -2,6 +2,7 @@
 #include <thread>
 
 #include "runner/build/systems/build_system.h"
+#include "runner/suite/ctest/global_settings.h"
 #include "support/installation.h"
 #include "support/secrets.h"
 
@@ -61,6 +62,8 @@ class CMake : public BuildSystem {
     if (settings_.jobs > 0 || environment_value("CMAKE_BUILD_PARALLEL_LEVEL").empty()) {
       append(command.words, {"--parallel", std::to_string(std::max(1U, jobs))});
     }
+    if (const std::string wanted = configuration_to_test(settings_); !wanted.empty())
+      append(command.words, {"--config", wanted});
     append(command.words, settings_.build_args);
     // For the projects that ExternalProject configures during the build.
     for (const char* variable : {"CMAKE_C_COMPILER_LAUNCHER", "CMAKE_CXX_COMPILER_LAUNCHER", "CMAKE_C_LINKER_LAUNCHER",

@@ -77,7 +77,6 @@ Execution collect_execution(const ShadowTest& shadow) {
   Execution execution = LaunchFolder::collect(shadow.files);
   execution.test = shadow.entry->test;
   apply_status(execution, shadow);
-  require_selected_cases(execution, shadow.invocation);
   return execution;
 }
 
