@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runner/build/own_folders.h"
+#include "runner/build/stale_outputs.h"
 #include "support/hash.h"
 
 namespace flakecov {
@@ -21,8 +22,10 @@ std::string configure_options(const Settings& settings) {
 
 }  // namespace
 
-Configurer::Configurer(const Settings& settings, const StateFolder& state)
+Configurer::Configurer(const Settings& settings, const StateFolder& state, Leftovers& leftovers)
     : settings_(settings),
+      state_(state),
+      leftovers_(leftovers),
       path_(state.path() / "configuration"),
       record_(load_record<ConfigureRecord>(path_).value_or(ConfigureRecord{})) {}
 
@@ -48,15 +51,24 @@ void Configurer::add_inputs(const BuildActivity& activity) {
   record_.lists_own_folder = activity.listed.contains(own_folder);
 }
 
-void Configurer::configure(BuildSystem& system, const std::string& files, const TracedStep& run) {
+void Configurer::configure(BuildSystem& system, const TreeFiles& files, const TracedStep& run) {
   if (system.cache_file().empty()) return;
   const std::string options = configure_options(settings_);
-  const bool files_changed = record_.files != files;
-  const bool is_outdated = record_.options != options || inputs_changed() || (files_changed && !record_.is_traced);
+  const bool is_private = is_default_build_folder(settings_);
+  const bool build_inputs_changed = record_.files.build_inputs != files.build_inputs;
+  const bool files_changed = build_inputs_changed || record_.files.names != files.names;
+  const bool is_outdated = record_.options != options || inputs_changed() || (files_changed && !record_.is_traced) ||
+                           (is_private && build_inputs_changed);
   const std::string cache = hash_file(system.cache_file());
-  const bool is_ours = cache.empty() || cache == record_.cache || is_default_build_folder(settings_);
+  const bool is_ours = cache.empty() || cache == record_.cache || is_private;
+  if (is_private && (is_outdated || files.commit.empty() || files.commit != record_.files.commit))
+    leftovers_.remove_from(settings_.build_dir);
+  if (is_private && cache.empty() && !fs::exists(path_)) {
+    record_.users_paths = paths_below(settings_.build_dir, [&](const fs::path& path) { return path == state_.path(); });
+  }
   if (is_ours && is_outdated) system.reset_cache();
-  if (!fs::exists(system.cache_file())) record_ = {.is_traced = true};
+  if (is_private && is_outdated) remove_all_but_objects(settings_.build_dir, state_, record_.users_paths);
+  if (!fs::exists(system.cache_file())) record_ = {.users_paths = record_.users_paths, .is_traced = true};
   // If configuring fails, it is done again, from the start where that is allowed.
   record_.options.clear();
   record_.cache = is_ours ? "unfinished" : "";

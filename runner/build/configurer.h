@@ -2,32 +2,36 @@
 // would not: a changed default of an option is ignored. Configuring is therefore traced, and the cache is reset once
 // the options or any file that it depended on has changed. A cache that the user made or has altered is theirs, and is
 // never reset.
+// The default build folder is also rid of what earlier builds and tests left.
 #pragma once
 
 #include "runner/build/build_steps.h"
+#include "runner/build/leftovers.h"
 #include "runner/build/systems/build_system.h"
+#include "runner/build/work_tree.h"
 
 namespace flakecov {
 
 struct ConfigureRecord {
   std::string options;
-  std::string files;                        // identifies those of the work tree
+  TreeFiles files;
   std::map<std::string, std::string> read;  // hashes
   std::map<std::string, bool> sought;       // whether they were there
+  std::set<std::string> users_paths;        // in the build folder before it was first configured
   bool is_traced = false;
   bool lists_own_folder = false;
   std::string cache;  // its hash as flakecov left it; empty if it is the user's
 };
-FLAKECOV_RECORD(ConfigureRecord, options, files, read, sought, is_traced, lists_own_folder, cache)
+FLAKECOV_RECORD(ConfigureRecord, options, files, read, sought, users_paths, is_traced, lists_own_folder, cache)
 
 class Configurer {
  public:
   // Returns what the step did.
   using TracedStep = std::function<BuildActivity(const Command&)>;
 
-  Configurer(const Settings& settings, const StateFolder& state);
+  Configurer(const Settings& settings, const StateFolder& state, Leftovers& leftovers);
 
-  void configure(BuildSystem& system, const std::string& files, const TracedStep& run);
+  void configure(BuildSystem& system, const TreeFiles& files, const TracedStep& run);
 
   // A build may have the build system rewrite its cache.
   void note_cache(const BuildSystem& system);
@@ -40,6 +44,8 @@ class Configurer {
   void add_inputs(const BuildActivity& activity);
 
   const Settings& settings_;
+  const StateFolder state_;
+  Leftovers& leftovers_;
   const fs::path path_;
   ConfigureRecord record_;
 };

@@ -27,6 +27,19 @@ void Leftovers::add(const std::set<std::string>& written, const BuildOutputs& bu
   save_record(record_, by_path_);
 }
 
+void Leftovers::remove_from(const fs::path& folder) {
+  const size_t known = by_path_.size();
+  // Backwards, so that a folder comes after what it holds.
+  for (auto entry = by_path_.end(); entry != by_path_.begin();) {
+    const auto& [path, leftover] = *--entry;
+    if (!is_within(path, folder) || !leftover.built.empty()) continue;
+    std::error_code failure;
+    if (leftover.stamp == leftover_stamp(path)) fs::remove(path, failure);
+    if (leftover_stamp(path) != leftover.stamp) entry = by_path_.erase(entry);
+  }
+  if (by_path_.size() != known) save_record(record_, by_path_);
+}
+
 BuildOutputs Leftovers::take_from(std::set<std::string>& paths) const {
   BuildOutputs built;
   for (const auto& [path, leftover] : by_path_) {

@@ -19,6 +19,9 @@ class Leftovers {
   // `built` is what the last build left.
   void add(const std::set<std::string>& written, const BuildOutputs& built);
 
+  // Deletes those in this folder, but for what the build had made first.
+  void remove_from(const fs::path& folder);
+
   // Takes the leftovers out of `paths`, and returns what the build had left in their places.
   BuildOutputs take_from(std::set<std::string>& paths) const;
 

@@ -5,6 +5,7 @@
 #include "instrument/command/flag_table.h"
 #include "runner/build/build_outputs.h"
 #include "runner/build/object_file.h"
+#include "runner/file_kinds.h"
 #include "support/hash.h"
 
 namespace flakecov {
@@ -61,15 +62,19 @@ std::string WorkTree::head_moves() const {
   return file_stamp(folder / "HEAD") + " " + file_stamp(folder / "logs/HEAD");
 }
 
-std::string WorkTree::describe_surroundings(const ChangeSet& edits) const {
-  std::string facts;
-  for (const auto& [path, contents] : repository_.files_at(repository_.head())) {
-    facts += path + " " + (language_of(path, false).empty() ? contents : "") + "\n";
+TreeFiles WorkTree::describe_files(const ChangeSet& edits) const {
+  const std::string commit = repository_.head();
+  std::string names;
+  std::string build_inputs;
+  for (const auto& [path, contents] : repository_.files_at(commit)) {
+    names += path + "\n";
+    if (!language_of(path, false).empty()) continue;
+    (path.starts_with('.') || is_document(path) ? names : build_inputs) += path + " " + contents + "\n";
   }
   for (const ChangedFile& file : edits.files) {
-    if (file.status != FileStatus::modified) facts += file.path + "\n";
+    if (file.status != FileStatus::modified) names += file.path + "\n";
   }
-  return hash_text(facts);
+  return {hash_text(names), hash_text(build_inputs), edits.files.empty() ? commit : ""};
 }
 
 void WorkTree::add_products(const std::set<std::string>& paths) {

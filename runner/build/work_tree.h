@@ -14,6 +14,14 @@ struct TreeState {
 };
 FLAKECOV_RECORD(TreeState, commit, edits, moves)
 
+// Hashes that tell what kind of change lies between two builds.
+struct TreeFiles {
+  std::string names;         // which files there are, and what is committed of documents and hidden files
+  std::string build_inputs;  // what is committed of the other files that no compiler reads
+  std::string commit;        // empty if there are edits
+};
+FLAKECOV_RECORD(TreeFiles, names, build_inputs, commit)
+
 // The work tree without what builds and tests have left in it. A project need not ignore its own products: they are no
 // edits, and the manifest compares them as it does the files of the build folder.
 class WorkTree {
@@ -24,8 +32,7 @@ class WorkTree {
 
   TreeState state();
   std::string head_moves() const;
-  // Identifies which files there are, and what is committed of those that no compiler reads.
-  std::string describe_surroundings(const ChangeSet& edits) const;
+  TreeFiles describe_files(const ChangeSet& edits) const;
 
   // Untracked files that were not there at the first call of changes_since() are taken for products from now on.
   void adopt_new_files() { adopts_ = true; }

@@ -14,7 +14,7 @@
 #include "runner/build/own_folders.h"
 #include "runner/build/staleness.h"
 #include "runner/build/touched_files.h"
-#include "runner/build/work_tree.h"
+#include "runner/build/tree_guard.h"
 #include "support/error.h"
 #include "support/hash.h"
 
@@ -52,7 +52,8 @@ struct Workspace::State {
   WorkTree tree{settings, repository, cache_dir};
   Leftovers leftovers{state.path() / "leftovers"};
   KeptObjects kept{state, hashes};
-  Configurer configurer{settings, state};
+  Configurer configurer{settings, state, leftovers};
+  TreeGuard guard{tree};
 
   std::unique_ptr<BuildSystem> system;
   Session session;
@@ -61,7 +62,6 @@ struct Workspace::State {
   BuiltProject project;
   BuildOutputs outputs;
   std::set<std::string> linked;
-  TreeState built_tree;
   uint64_t tests_since = 0;  // whatever changes from this time on is the tests' doing
   ManifestBlobs blobs;
   std::string records_stamp;  // when they were last assessed
@@ -78,7 +78,6 @@ struct Workspace::State {
 
   void configure() {
     progress.stage("Configuring");
-    built_tree.moves = tree.head_moves();
     project = {.system = system->name(),
                .build_dir = settings.build_dir,
                .commit = repository.head(),
@@ -87,7 +86,7 @@ struct Workspace::State {
     const ChangeSet edits = tree.changes_since(project.commit);
     project.dirty = !edits.files.empty() || !edits.unreadable_submodules.empty();
     tree.adopt_new_files();
-    configurer.configure(*system, tree.describe_surroundings(edits), [&](const Command& command) {
+    configurer.configure(*system, tree.describe_files(edits), [&](const Command& command) {
       constexpr int trace_megabytes = 64;
       BuildActivity seen;
       run_build_command(command, state.path() / "build.log", progress, &seen, trace_megabytes);
@@ -204,7 +203,7 @@ struct Workspace::State {
       backdating.reset();
       records.reload();
     }
-    check_tree_after_build();
+    guard.check_after_build(project);
     take_stock(records);
     assess(records);
   }
@@ -220,44 +219,13 @@ struct Workspace::State {
     }
   }
 
-  void note_tree_change(const std::string& change) {
-    if (change.empty() || !project.tree_change.empty()) return;
-    project.tree_change = change;
-    project.dirty = true;
-    project.notes.push_back("This run is no base, since " + change + " while it ran.");
-  }
-
-  void doubt_changed_tree() {
-    if (project.tree_change.empty()) return;
-    project.doubts.push_back(
-        {"tree-changed", project.tree_change + " during the run", "Leave the work tree alone, and run again."});
-  }
-
-  void check_tree_after_build() {
-    const std::string moves = std::exchange(built_tree, tree.state()).moves;
-    if (built_tree.commit != project.commit || built_tree.moves != moves) note_tree_change("HEAD moved");
-    doubt_changed_tree();
-  }
-
-  void check_tree_after_tests(const std::set<std::string>& written) {
-    const TreeState now = tree.state();
-    const TreeState before = std::exchange(built_tree, now);
-    if (now.commit != before.commit || now.moves != before.moves) note_tree_change("HEAD moved");
-    std::vector<std::pair<std::string, std::string>> edits;
-    std::ranges::set_symmetric_difference(now.edits, before.edits, std::back_inserter(edits));
-    for (const auto& [path, hash] : edits) {
-      if (!written.contains(path)) note_tree_change(session.display_path(path) + " was edited");
-    }
-    doubt_changed_tree();
-  }
-
   void take_stock(const BuildRecords& records) {
     for (const BuiltLink& link : records.links()) linked.insert(link.output);
     std::set<std::string> found = untracked_paths();
     outputs = leftovers.take_from(found);
     outputs.merge(describe_outputs(found, records, hashes));
     // The build may have rewritten them, or the user. Either way, the tests of this commit saw them as they are now.
-    for (const auto& [path, hash] : project.dirty ? TreeState().edits : built_tree.edits) {
+    for (const auto& [path, hash] : project.dirty ? TreeState().edits : guard.state().edits) {
       outputs[path] = {OutputKind::edited, 0, hashes.portable(path)};
     }
     save_record(saved_outputs(), outputs);
@@ -327,7 +295,7 @@ BuiltProject Workspace::build() {
   s.open_session();
   s.build_where_globs_allow();
   s.project.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
-  save_record(s.saved_build(), SavedBuild{s.project, s.repository.root(), s.built_tree, s.tree.products(), s.blobs});
+  save_record(s.saved_build(), SavedBuild{s.project, s.repository.root(), s.guard.state(), s.tree.products(), s.blobs});
   s.prepare_for_tests();
   return s.project;
 }
@@ -345,8 +313,8 @@ BuiltProject Workspace::load() {
                 "; its tests run only at those same paths");
   }
   s.tree.add_products(saved->products);
-  s.built_tree = s.tree.state();
-  if (saved->tree.commit != s.built_tree.commit || saved->tree.edits != s.built_tree.edits) {
+  s.guard.look();
+  if (saved->tree.commit != s.guard.state().commit || saved->tree.edits != s.guard.state().edits) {
     throw Error("the sources have changed since the build" + remedy);
   }
   for (const Module& module : saved->project.modules) {
@@ -371,7 +339,7 @@ BuiltProject Workspace::load() {
 
 BuiltProject Workspace::after_tests(const std::set<std::string>& written) {
   State& s = *state_;
-  s.check_tree_after_tests(written);
+  s.guard.check_after_tests(s.project, written, s.session);
   const std::set<std::string> found = s.untracked_paths();
   s.project.touched_files = files_touched_since(s.tests_since, found, written);
   std::set<std::string> left;

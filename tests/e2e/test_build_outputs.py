@@ -27,13 +27,14 @@ CHANGES = {
 }
 
 
+@pytest.mark.parametrize("fresh", [True, False])
 @pytest.mark.parametrize("name", CHANGES)
-def test_a_changed_output_reaches_only_the_tests_that_use_it(project, name):
+def test_a_changed_output_reaches_only_the_tests_that_use_it(project, name, fresh):
     cmake, victim, old, new = CHANGES[name]
     create(project, cmake + shell_test("victim", victim) + BYSTANDER, files={"tool.c": MAIN} if TOOL in cmake else {})
     project.edit("CMakeLists.txt", old, new)
     project.flake.touch()
-    result = judge(project, *EVIDENCE_ALONE, fresh=True)
+    result = judge(project, *EVIDENCE_ALONE, fresh=fresh)
     assert (result.verdict("victim"), result.verdict("bystander")) == ("suspect", "flaky"), result.output
 
 
@@ -109,3 +110,23 @@ def test_a_file_that_a_test_made_carries_the_change_into_the_next_run(project):
     assert project.flakecov("run").verdict("t") == "suspect"
     again = judge(project, *EVIDENCE_ALONE)
     assert again.verdict("t") == "likely-flaky" and "wrote it in an earlier run" in again.output
+
+
+@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+def test_a_used_folder_copies_data_again_and_keeps_its_objects(project, generator):
+    project.env["CMAKE_GENERATOR"] = generator
+    project.write({".flakecov/build/toolchain.cmake": "", ".flakecov/.gitignore": "*"})
+    create(project, AFTER_LINK.format("cp ${CMAKE_SOURCE_DIR}/data .") + shell_test("t", "grep -q good data"),
+           files={"tool.c": MAIN, "data": "good"})
+    built = project.root / ".flakecov/build/CMakeFiles/tool.dir/tool.c.o"
+    before = built.stat().st_mtime_ns
+    project.write({"data": "bad"})
+    assert judge(project).verdict("t") == "suspect" and built.stat().st_mtime_ns == before
+    assert (project.root / ".flakecov/build/toolchain.cmake").exists()
+
+
+def test_a_test_does_not_pass_on_what_an_earlier_run_left(project):
+    source = '#include <stdio.h>\nint main(void) { return !fopen("made", "w"); }\n'
+    create(project, TOOL + "add_test(writer tool)\n" + shell_test("reader", "cat made"), files={"tool.c": source})
+    project.edit("tool.c", "made", "other")
+    assert judge(project).status == 1
