@@ -41,7 +41,9 @@ Judgement judge_failure(const Evidence& evidence) {
   if (evidence.at_base == AtBase::absent) {
     return {Verdict::suspect, "it is a new test", "Make it pass: it has no earlier pass to compare with."};
   }
-  if (!evidence.infrastructure.empty()) {
+  // A change can break what looks like the environment: a fixture's address, the number of descriptors.
+  if (!evidence.infrastructure.empty() && evidence.direct.empty() && evidence.indirect.empty() &&
+      evidence.doubts.empty()) {
     return {Verdict::infrastructure, "the environment failed: " + evidence.infrastructure,
             "Mend the environment and run again, or pass --allow infrastructure."};
   }

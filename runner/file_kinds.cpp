@@ -20,14 +20,19 @@ bool is_document(const fs::path& path) {
   return ending == ".txt" && (titles.contains(fs::path(name).stem()) || (is_in_manual && !is_configuration(name)));
 }
 
+bool is_makefile(const fs::path& path) {
+  static const std::set<std::string> endings{".mk", ".am", ".ac", ".m4"};
+  static const std::set<std::string> stems{"Makefile", "GNUmakefile", "makefile", "configure"};
+  return endings.contains(path.extension()) || stems.contains(path.stem());
+}
+
 bool is_configuration(const fs::path& path) {
-  static const std::set<std::string> endings{".cmake", ".mk", ".am", ".ac", ".m4", ".ninja", ".env", ".bazel", ".bzl"};
-  static const std::set<std::string> stems{"CMakeLists", "CMakePresets", "Makefile",        "GNUmakefile",
-                                           "makefile",   "meson",        "meson_options",   "configure",
+  static const std::set<std::string> endings{".cmake", ".ninja", ".env", ".bazel", ".bzl"};
+  static const std::set<std::string> stems{"CMakeLists", "CMakePresets", "meson",           "meson_options",
                                            "Dockerfile", "Jenkinsfile",  "azure-pipelines", "docker-compose",
                                            "conanfile",  "vcpkg",        "requirements",    "flakecov"};
   const bool is_hidden = path.begin()->native().starts_with('.') || *path.begin() == "ci";
-  return is_hidden || endings.contains(path.extension()) || stems.contains(path.stem());
+  return is_hidden || is_makefile(path) || endings.contains(path.extension()) || stems.contains(path.stem());
 }
 
 }  // namespace flakecov

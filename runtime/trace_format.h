@@ -73,7 +73,8 @@ enum flakecov_access {
   FLAKECOV_SURVEY,
   FLAKECOV_MISS,
   FLAKECOV_CREATE,
-  FLAKECOV_REMOVE
+  FLAKECOV_REMOVE,
+  FLAKECOV_MATCH
 };
 
 // The contents follow. Texts end in a zero byte.

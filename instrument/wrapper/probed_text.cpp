@@ -28,17 +28,21 @@ std::pair<size_t, size_t> window_of(const std::set<Insertion>& insertions) {
 // optimiser could move it past the crash that it is there to explain; it is atomic for ThreadSanitizer's sake. The
 // array is aligned beyond what AddressSanitizer pads, and the structure is a flakecov_window (runtime/hits.h).
 // GCC's LTO compresses names, but gives a variable with a long value a section that bears its name.
-std::string prelude_text(const std::set<Insertion>& insertions) {
+// Otherwise the names are kept out of the symbol table, which tests inspect. LTO could not tell such labels apart.
+std::string prelude_text(const std::set<Insertion>& insertions, bool optimises_at_link) {
   std::string text = R"(#pragma GCC system_header
 #ifndef __ASSEMBLER__
-static volatile unsigned char __flakecov_hits[@SIZE] __attribute__((__aligned__(@ALIGNMENT), __unused__));
+#define __FLAKECOV_LABEL(name) @LABEL
+static volatile unsigned char __flakecov_hits[@SIZE] __FLAKECOV_LABEL(hits) __attribute__((__aligned__(@ALIGNMENT), __unused__));
 static struct __attribute__((__aligned__(@WINDOW_SIZE))) {
   volatile unsigned char* __hits;
   unsigned __first_slot, __size;
   volatile unsigned char __was_hit;
-} __flakecov_window __attribute__((__used__, __section__("@SECTION"))) = {__flakecov_hits, @FIRST, @SIZE, 0};
+} __flakecov_window __FLAKECOV_LABEL(window) __attribute__((__used__, __section__("@SECTION"))) =
+   {__flakecov_hits, @FIRST, @SIZE, 0};
 #define __FLAKECOV_PROBED \
-  static char @PROBED[] __attribute__((__used__)) = "@PROBED: this object was compiled with probes";
+  static char @PROBED[] __FLAKECOV_LABEL(probed) __attribute__((__used__)) = \
+    "@PROBED: this object was compiled with probes";
 #define @HIT(slot) \
   (__builtin_expect(__atomic_load_n(&__flakecov_hits[slot - @FIRST], __ATOMIC_RELAXED), 1) \
        ? (void)0 \
@@ -49,14 +53,16 @@ static struct __attribute__((__aligned__(@WINDOW_SIZE))) {
 #endif
 )";
   const auto [first, end] = window_of(insertions);
-  const std::pair<const char*, std::string> names[] = {{"@FIRST", std::to_string(first)},
-                                                       {"@SIZE", std::to_string(end - first)},
-                                                       {"@ALIGNMENT", std::to_string(FLAKECOV_TABLE_ALIGNMENT)},
-                                                       {"@WINDOW_SIZE", std::to_string(sizeof(flakecov_window))},
-                                                       {"@SECTION", FLAKECOV_WINDOW_SECTION},
-                                                       {"@PROBED", probed_symbol},
-                                                       {"@HIT", hit_macro},
-                                                       {"@CONSTEXPR_HIT", constexpr_hit_macro}};
+  const std::pair<const char*, std::string> names[] = {
+      {"@LABEL", optimises_at_link ? "" : R"(__asm__(".L__flakecov_" #name))"},
+      {"@FIRST", std::to_string(first)},
+      {"@SIZE", std::to_string(end - first)},
+      {"@ALIGNMENT", std::to_string(FLAKECOV_TABLE_ALIGNMENT)},
+      {"@WINDOW_SIZE", std::to_string(sizeof(flakecov_window))},
+      {"@SECTION", FLAKECOV_WINDOW_SECTION},
+      {"@PROBED", probed_symbol},
+      {"@HIT", hit_macro},
+      {"@CONSTEXPR_HIT", constexpr_hit_macro}};
   for (const auto& [name, value] : names) text = replace_all(std::move(text), name, value);
   return text;
 }

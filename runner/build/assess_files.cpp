@@ -119,11 +119,7 @@ void assess_objects(const BuildFacts& facts, BuiltProject& project) {
                               true});
   };
   for (const BuiltUnit& built : facts.records.units()) {
-    const Findings& findings = built.findings;
-    const bool holds_change =
-        !findings.probes.empty() || !findings.exported.empty() || !findings.program_changes.empty() ||
-        (built.change.affected() && built.unit.kind != UnitKind::source) || !findings.doubts.empty();
-    if (!holds_change || fs::exists(facts.state.link(built.unit.output))) continue;
+    if (!built.holds_change() || fs::exists(facts.state.link(built.unit.output))) continue;
     add(built.unit.output,
         sources[fs::path(built.unit.output).filename()] = facts.session.display_path(built.unit.source));
   }

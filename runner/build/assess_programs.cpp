@@ -140,10 +140,16 @@ void assess_programs(const BuildFacts& facts, BuiltProject& project) {
       for (const auto& [symbol, news] : built->findings.exported) {
         if (!news.mergeable && !news.only_exists && is_known_outside(symbol, link, facts.records))
           module->changes.push_back(news.change);
+        if (!news.mergeable && !news.only_exists) module->symbol_changes.push_back(news.change);
+      }
+      if (built->holds_change()) {
+        module->file_changes.push_back(
+            {facts.session.display_path(built->unit.source), 0, "file", "is compiled into " + name});
       }
     }
     keep_distinct(module->changes);
     keep_distinct(module->doubts);
+    keep_distinct(module->symbol_changes);
     keep_distinct(module->slots);
     ++module;
   }

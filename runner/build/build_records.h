@@ -13,6 +13,11 @@ struct BuiltUnit : UnitRecord {
   bool is_linked = false;
   std::string origin;  // identifies the bytes of its record, and the change for which its base was looked up
 
+  bool holds_change() const {
+    return !findings.probes.empty() || !findings.exported.empty() || !findings.program_changes.empty() ||
+           (change.affected() && unit.kind != UnitKind::source) || !findings.doubts.empty();
+  }
+
   // Whether its probes and findings were made for the present change.
   bool fits_change(const Session& session) const {
     return change_key == change.key && (findings.applied.empty() || change_id == session.change_id);

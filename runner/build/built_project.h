@@ -18,10 +18,11 @@ struct Module {
   std::vector<Change> changes;  // they reach every test that loads the module: start-up code, link inputs
   std::vector<Doubt> doubts;    // likewise
   std::vector<TestBinding> bindings;
-  std::vector<uint32_t> slots;       // of the probes that it holds
-  std::vector<Change> file_changes;  // they reach only the tests that read it as data
+  std::vector<uint32_t> slots;         // of the probes that it holds
+  std::vector<Change> file_changes;    // they reach only the tests that read it as data
+  std::vector<Change> symbol_changes;  // they have no probe of their own, and reach code of other builds that uses it
 };
-FLAKECOV_RECORD(Module, path, hash, is_static, changes, doubts, bindings, slots, file_changes)
+FLAKECOV_RECORD(Module, path, hash, is_static, changes, doubts, bindings, slots, file_changes, symbol_changes)
 
 // A file that differs from the base: one of the repository's, or one that the build made.
 struct ChangedInput {

@@ -160,6 +160,7 @@ void LinkChanges::add_removed(const std::string& source, const BuiltLink& link, 
       return records_.symbols_of(unit->unit.output).mentions(symbol);
     });
     if (is_still_used || link.is_shared()) symbols[symbol] = {change};
+    module.symbol_changes.push_back(change);
     if (is_known_outside(symbol, link, records_)) module.changes.push_back(change);
   }
 }

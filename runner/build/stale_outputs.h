@@ -10,4 +10,7 @@ namespace flakecov {
 // Those in `kept` stay too. The project must be configured afresh afterwards.
 void remove_all_but_objects(const fs::path& build_dir, const StateFolder& state, std::set<std::string> kept);
 
+// Make does not compile again for a changed flag. Has the next build do so if the makefiles are not those of the last.
+void outdate_objects_unless(const std::string& makefiles, const StateFolder& state);
+
 }  // namespace flakecov

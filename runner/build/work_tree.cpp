@@ -66,15 +66,17 @@ TreeFiles WorkTree::describe_files(const ChangeSet& edits) const {
   const std::string commit = repository_.head();
   std::string names;
   std::string build_inputs;
+  std::string makefiles;
   for (const auto& [path, contents] : repository_.files_at(commit)) {
     names += path + "\n";
+    if (is_makefile(path)) makefiles += hash_file(repository_.root() / path);
     if (!language_of(path, false).empty()) continue;
     (path.starts_with('.') || is_document(path) ? names : build_inputs) += path + " " + contents + "\n";
   }
   for (const ChangedFile& file : edits.files) {
     if (file.status != FileStatus::modified) names += file.path + "\n";
   }
-  return {hash_text(names), hash_text(build_inputs), edits.files.empty() ? commit : ""};
+  return {hash_text(names), hash_text(build_inputs), edits.files.empty() ? commit : "", hash_text(makefiles)};
 }
 
 void WorkTree::add_products(const std::set<std::string>& paths) {

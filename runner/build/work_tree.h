@@ -19,8 +19,9 @@ struct TreeFiles {
   std::string names;         // which files there are, and what is committed of documents and hidden files
   std::string build_inputs;  // what is committed of the other files that no compiler reads
   std::string commit;        // empty if there are edits
+  std::string makefiles;
 };
-FLAKECOV_RECORD(TreeFiles, names, build_inputs, commit)
+FLAKECOV_RECORD(TreeFiles, names, build_inputs, commit, makefiles)
 
 // The work tree without what builds and tests have left in it. A project need not ignore its own products: they are no
 // edits, and the manifest compares them as it does the files of the build folder.

@@ -12,6 +12,7 @@
 #include "runner/build/leftovers.h"
 #include "runner/build/mentions.h"
 #include "runner/build/own_folders.h"
+#include "runner/build/stale_outputs.h"
 #include "runner/build/staleness.h"
 #include "runner/build/touched_files.h"
 #include "runner/build/tree_guard.h"
@@ -86,7 +87,9 @@ struct Workspace::State {
     const ChangeSet edits = tree.changes_since(project.commit);
     project.dirty = !edits.files.empty() || !edits.unreadable_submodules.empty();
     tree.adopt_new_files();
-    configurer.configure(*system, tree.describe_files(edits), [&](const Command& command) {
+    const TreeFiles files = tree.describe_files(edits);
+    if (system->builds_anywhere()) outdate_objects_unless(files.makefiles, state);
+    configurer.configure(*system, files, [&](const Command& command) {
       constexpr int trace_megabytes = 64;
       BuildActivity seen;
       run_build_command(command, state.path() / "build.log", progress, &seen, trace_megabytes);

@@ -39,6 +39,11 @@ class BaseView {
   AtBase standing(const TestId& test) const;
   const std::map<TestId, BaseResult>& results() const { return baseline_.tests; }
   const std::vector<Place>& places(const TestId& test) const;
+  bool ran_alone(const std::string& test) const {
+    const auto& all = places({"", test});
+    return !all.empty() && all.back().scheduled->ran_alone;
+  }
+
   std::set<std::string> writers(const std::string& file_fingerprint) const;
   std::set<std::string> states_found(const std::string& file_fingerprint, const std::string& test) const;
 

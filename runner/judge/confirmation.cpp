@@ -68,8 +68,7 @@ Confirmation::Confirmation(const Settings& settings, const BuiltProject& project
 }
 
 std::string Confirmation::reason_in(const Observation& source, const Attempt& attempt) const {
-  if (!source.scan->maybe_read.empty())
-    return "it may have read " + source.scan->maybe_read + ", which has changed, out of sight";
+  if (!source.scan->unproven.empty()) return source.scan->unproven;
   if (!is_failure(source.outcome)) return "";
   const Catalog& catalog = observer_.catalog();
   const auto holds_change = [&](const KnownModule* module) {

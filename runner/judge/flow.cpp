@@ -209,7 +209,7 @@ std::multimap<size_t, Flow::Import> Flow::through_paths(size_t execution) {
   std::multimap<size_t, Import> by_interval;
   for (const Link& link : nodes_[execution].links) {
     Import import{.reach = brought_by(link)};
-    if (import.reach.empty()) continue;
+    if (import.reach.empty() && link.beside.empty()) continue;
     const std::string path = display_path(link.path);
     const auto is_reached = [&](size_t writer) { return writer != execution && !nodes_[writer].own.met.empty(); };
     std::vector<size_t> writers = link.writers;
@@ -228,6 +228,11 @@ std::multimap<size_t, Flow::Import> Flow::through_paths(size_t execution) {
       const std::string& name = history_.nodes()[writer].name();
       const bool is_new_here = catalog_.has_strong_change(own.met) && !base_.places({"", name}).empty() &&
                                !base_.writers(fingerprint(link.path)).contains(name);
+      if (base_.ran_alone(name) && base_.ran_alone(history_.nodes()[execution].name())) {
+        import.meetings.add(catalog_.id_of(
+            Change{.kind = "test-order",
+                   .detail = fmt::format("the test {} now runs beside it, and uses {} too", name, path)}));
+      }
       if (!own.is_new && !own.is_redefined && !is_new_here) continue;
       import.collisions.add(catalog_.id_of(Change{.kind = "test-order",
                                                   .detail = fmt::format("the {} test {} used {} at the same time",

@@ -25,6 +25,7 @@ class Flow {
     Reach reach;
     std::string route;
     Reach collisions;  // with tests that did not run beside it on this path at the base
+    Reach meetings;    // with tests that have not changed, where both ran alone at the base
   };
 
   Flow(const BuiltProject& project, const fs::path& root, const PathHistory& history, const BaseView& base,

@@ -15,21 +15,20 @@ namespace {
 struct InfrastructureSignature {
   std::string_view text;
   std::string_view cause;
-  bool is_exhaustion;
 };
 
 // As the C library, curl and the Java and Python run times word them.
 constexpr auto infrastructure_signatures = std::to_array<InfrastructureSignature>({
-    {"Temporary failure in name resolution", "a name lookup failed", false},
-    {"Name or service not known", "a name lookup failed", false},
-    {"Could not resolve host", "a name lookup failed", false},
-    {"Network is unreachable", "the network is unreachable", false},
-    {"No route to host", "the network is unreachable", false},
-    {"Stale file handle", "a network file system failed", false},
-    {"No space left on device", "the disk is full", true},
-    {"Disk quota exceeded", "the disk is full", true},
-    {"Too many open files", "file descriptors ran out", true},
-    {"Cannot allocate memory", "memory ran out", true},
+    {"Temporary failure in name resolution", "a name lookup failed"},
+    {"Name or service not known", "a name lookup failed"},
+    {"Could not resolve host", "a name lookup failed"},
+    {"Network is unreachable", "the network is unreachable"},
+    {"No route to host", "the network is unreachable"},
+    {"Stale file handle", "a network file system failed"},
+    {"No space left on device", "the disk is full"},
+    {"Disk quota exceeded", "the disk is full"},
+    {"Too many open files", "file descriptors ran out"},
+    {"Cannot allocate memory", "memory ran out"},
 });
 
 }  // namespace
@@ -48,28 +47,28 @@ InfrastructureSigns::InfrastructureSigns(const Settings& settings) : settings_(s
   for (const std::string& source : settings.infrastructure_patterns) patterns_.emplace_back(source);
 }
 
-Symptom InfrastructureSigns::find(const std::string& text, const Execution& execution, Outcome outcome) const {
+std::string InfrastructureSigns::find(const std::string& text, const Execution& execution, Outcome outcome) const {
   // A case that failed by itself, before its process ended, has no part in how it ended.
   const bool shares_the_end = outcome == execution.outcome || outcome == Outcome::crashed;
   if (shares_the_end && execution.signal == 0 && settings_.infrastructure_exit_codes.contains(execution.exit_code)) {
-    return {fmt::format("exit status {} is listed as the environment's", execution.exit_code)};
+    return fmt::format("exit status {} is listed as the environment's", execution.exit_code);
   }
   if (outcome == Outcome::crashed && (execution.signal == SIGKILL || execution.signal == SIGTERM)) {
-    return {fmt::format("it was killed by {}", execution.signal == SIGKILL ? "SIGKILL" : "SIGTERM"), true};
+    return fmt::format("it was killed by {}", execution.signal == SIGKILL ? "SIGKILL" : "SIGTERM");
   }
   if (shares_the_end && execution.exit_code == 128 + SIGKILL && outcome != Outcome::timed_out) {
-    return {"its shell reports a program killed by SIGKILL", true};
+    return "its shell reports a program killed by SIGKILL";
   }
   std::string lines = text;
   std::ranges::replace(lines, '\0', '\n');
   for (const Pattern& pattern : patterns_) {
     if (regexec(&pattern.compiled, lines.c_str(), 0, nullptr, 0) == 0) {
-      return {fmt::format("its output matches '{}'", pattern.text)};
+      return fmt::format("its output matches '{}'", pattern.text);
     }
   }
   for (const InfrastructureSignature& signature : infrastructure_signatures) {
     if (contains(text, signature.text)) {
-      return {fmt::format("{} (\"{}\")", signature.cause, signature.text), signature.is_exhaustion};
+      return fmt::format("{} (\"{}\")", signature.cause, signature.text);
     }
   }
   return {};

@@ -10,18 +10,13 @@
 
 namespace flakecov {
 
-struct Symptom {
-  std::string cause;           // empty if there is no symptom
-  bool is_exhaustion = false;  // another test's changed code could have brought it about
-};
-
 class InfrastructureSigns {
  public:
   // Refuses a pattern that is no regular expression.
   explicit InfrastructureSigns(const Settings& settings);
 
-  // `text` is the failure's message and output.
-  Symptom find(const std::string& text, const Execution& execution, Outcome outcome) const;
+  // `text` is the failure's message and output. Empty if it shows no sign.
+  std::string find(const std::string& text, const Execution& execution, Outcome outcome) const;
 
   // Runs the health command, if there is one. Empty if all is well.
   std::string check_health() const;

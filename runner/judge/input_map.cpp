@@ -1,6 +1,10 @@
 #include "runner/judge/input_map.h"
 
+#include <fnmatch.h>
+
 #include <algorithm>
+
+#include "support/paths.h"
 
 namespace flakecov {
 namespace {
@@ -98,6 +102,11 @@ Reach InputMap::reach_of(Access access, const ResolvedPath& path) {
   reach.add(folder_change(path.real));
   // A file can be made only in a folder that is there.
   if (modifies(access)) reach.add(folder_change(parent_of(path.real)));
+  // It may have tried to make one in a folder that is gone.
+  for (std::string gone = parent_of(path.real); access == Access::miss && gone != "/"; gone = parent_of(gone)) {
+    if (const auto above = folders_.find(gone); above != folders_.end() && !above->second.holds_added)
+      reach.add(folder_change(gone));
+  }
   const auto folder = folders_.find(path.real);
   // A file that $(wildcard) newly finds matters once something reads it. One that it no longer finds leaves no mark.
   if (access == Access::survey && folder != folders_.end()) reach.add(folder->second.lost);
@@ -106,6 +115,35 @@ Reach InputMap::reach_of(Access access, const ResolvedPath& path) {
     for (const std::string& subfolder : folder->second.subfolders) reach.add(folder_change(subfolder));
   }
   return reach;
+}
+
+bool InputMap::is_modified(const std::string& real) const {
+  const auto found = inputs_.find(real);
+  return found != inputs_.end() && found->second.front()->status == FileStatus::modified &&
+         !found->second.front()->change.weak;
+}
+
+std::string InputMap::file_that_came_or_went(const std::string& pattern) {
+  const size_t fixed = pattern.rfind('/', pattern.find_first_of("*?["));
+  if (fixed == std::string::npos) return "";
+  const std::string real = resolve(fixed == 0 ? "/" : pattern.substr(0, fixed)).real + pattern.substr(fixed);
+  const auto found = std::ranges::find_if(project_.inputs, [&](const ChangedInput& input) {
+    return input.status != FileStatus::modified && !input.derived &&
+           fnmatch(real.c_str(), input.path.c_str(), FNM_PATHNAME) == 0;
+  });
+  return found == project_.inputs.end() ? "" : found->change.file;
+}
+
+std::string InputMap::edited_file_named_by(const std::string& program, const Words& command) {
+  const auto named_in = [&](const std::string& text) {
+    const auto found = std::ranges::find_if(project_.inputs, [&](const ChangedInput& input) {
+      return input.status == FileStatus::modified && !input.compiled && contains(text, file_name(input.path));
+    });
+    return found == project_.inputs.end() ? "" : found->change.file;
+  };
+  const auto [entry, is_new] = named_by_program_.try_emplace(program);
+  if (is_new && !project_.inputs.empty()) entry->second = named_in(try_read_file(program).value_or(""));
+  return entry->second.empty() ? named_in(join(command, " ")) : entry->second;
 }
 
 Reach InputMap::reach_of_bare_name(const std::string& name) {

@@ -26,6 +26,12 @@ class InputMap {
   // For a library that the loader looks for in folders that the trace does not show.
   Reach reach_of_bare_name(const std::string& name);
 
+  bool is_modified(const std::string& real) const;
+
+  // These give the name of one such file, or nothing.
+  std::string file_that_came_or_went(const std::string& pattern);
+  std::string edited_file_named_by(const std::string& program, const Words& command);
+
  private:
   // The added and deleted inputs below a folder.
   struct Folder {
@@ -52,6 +58,7 @@ class InputMap {
   Catalog& catalog_;
   std::unordered_map<std::string, std::vector<const ChangedInput*>> inputs_;
   std::unordered_map<std::string, Folder> folders_;
+  std::unordered_map<std::string, std::string> named_by_program_;
   std::unordered_map<std::string, ResolvedPath> resolved_;
 };
 

@@ -114,6 +114,7 @@ void Ledger::enter_first_attempt(TestRecord& record, const Observations& group) 
   record.is_explained = record.sources.front()->is_explained;
   for (const Observation* source : record.sources) {
     add_evidence(record, *source);
+    if (!confirmation_.reason_for_all().empty()) record.direct.add(source->meetings);
     if (record.indirect.empty()) record.route = "the order of tests changed:";
     record.indirect.add(source->reordered);
     if (!source->expected_failures.empty()) {
@@ -161,6 +162,10 @@ void Ledger::enter_retry(TestRecord& record, Observations group, std::string_vie
 std::string_view Ledger::leftover_behind(const Observations& passes) const {
   const auto& nodes = observer_.history().nodes();
   for (const Observation* pass : passes) {
+    // A server outside the tests has not been restarted, and keeps what the first attempt did to it.
+    OutsideServers& servers = observer_.outside_servers();
+    const std::string_view address = servers.address_used(pass->number);
+    if (!address.empty() && observer_.catalog().has_strong_change(servers.running())) return address;
     std::set<size_t> involved = observer_.upstream(pass->number);
     involved.insert(pass->number);
     for (const size_t number : involved) {
@@ -202,12 +207,11 @@ void Ledger::add_attempt(TestRecord& record, const Observations& worst, std::str
   if (record.sanitizer_report.empty()) record.sanitizer_report = fit_to_store(sanitizer_report(output), execution.test);
   // Where the output of many cases runs together, a passing one may have printed the message that we look for.
   const bool output_is_its_own = !seen.test_case || own_output || seen.process->cases.size() == 1;
-  const Symptom symptom =
+  const std::string symptom =
       signs_.find(fmt::format("{}\n{}", attempt.message, output_is_its_own ? output : ""), execution, seen.outcome);
-  if (symptom.cause.empty() || (symptom.is_exhaustion && observer_.catalog().has_strong_change(record.indirect)))
-    return;
+  if (symptom.empty()) return;
   attempt.infrastructure = true;
-  record.infrastructure = symptom.cause;
+  record.infrastructure = symptom;
 }
 
 void Ledger::blame_the_environment(const std::vector<TestRecord*>& failed_now) {

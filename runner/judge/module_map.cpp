@@ -25,6 +25,8 @@ void join_module(KnownModule& all, const KnownModule& one) {
   all.on_load.add(one.on_load);
   all.reordering.add(one.reordering);
   all.probes.add(one.probes);
+  all.symbols.add(one.symbols);
+  all.as_file.add(one.as_file);
   all.bindings.insert(all.bindings.end(), one.bindings.begin(), one.bindings.end());
 }
 
@@ -95,6 +97,7 @@ KnownModule ModuleMap::make(const Module& module) {
   for (const Change& change : module.changes) {
     (change.weak && change.kind == "test-order" ? known.reordering : known.on_load).add(catalog_.id_of(change));
   }
+  for (const Change& change : module.symbol_changes) known.symbols.add(catalog_.id_of(change));
   for (const Change& change : module.file_changes) known.as_file.add(catalog_.id_of(change));
   for (const Doubt& doubt : module.doubts) known.on_load.add(catalog_.id_of(doubt));
   for (const TestBinding& binding : module.bindings)

@@ -23,6 +23,7 @@ struct KnownModule {
   Reach on_load;
   Reach reordering;  // registrations that were removed or moved
   Reach probes;
+  Reach symbols;  // for code of other builds that uses it
   Reach as_file;  // for those that read it as data
   std::vector<Binding> bindings;
 

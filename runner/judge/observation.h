@@ -18,6 +18,7 @@ struct Observation {
   Reach direct;
   Reach indirect;
   std::string route;  // of the first indirect change
+  Reach meetings;     // they count only if the change may be what made the tests run side by side
   Reach reordered;    // kept apart, since it says nothing about a retry, whose order we choose
 
   bool holds_cases = false;

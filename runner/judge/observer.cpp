@@ -29,7 +29,7 @@ Observer::Observer(const Settings& settings, const BuiltProject& project, const 
       modules_(project, catalog_),
       scanner_(project, inputs_, modules_, catalog_),
       order_(settings.isolate, base_, modules_, catalog_),
-      unstarted_(settings, project, base_, fingerprints_, modules_, catalog_),
+      unstarted_(settings, project, base_, history_, fingerprints_, modules_, catalog_),
       flow_(project, settings.root, history_, base_, fingerprints_, catalog_),
       servers_(history_, base_, fingerprints_, modules_),
       schedule_{.salt = store.salt(), .shard = settings.shard, .shard_count = settings.shard_count} {
@@ -106,17 +106,28 @@ void Observer::record_schedule(const Round& round) {
   for (const Observation& observation : round.observations) {
     ScheduledTest& test = schedule_.tests[observation.runner_test()];
     if (!observation.id.program.empty() && observation.test_case == nullptr) test.passed_over.insert(observation.id);
-    if (!observation.id.program.empty() || !settings_.is_test_command(observation.trial->execution.test.command))
-      continue;
-    for (const auto& [path, use] : observation.scan->uses) {
-      if (use.read && is_within(path, settings_.root)) test.files_read.insert(fingerprints_.of_file(std::string(path)));
-    }
+    if (!observation.id.program.empty()) continue;
+    test.steps.merge(unstarted_.steps_taken(*observation.trial, *observation.scan));
     for (const KnownModule* module : observation.scan->started)
       test.plain_programs.insert(modules_.program_name(module->path));
     for (const ScheduledProcess& process : test.processes) test.plain_programs.erase(process.program);
   }
+  note_tests_that_ran_alone(round);
   flow_.fill_schedule(schedule_);
   servers_.fill_schedule(schedule_);
+}
+
+void Observer::note_tests_that_ran_alone(const Round& round) {
+  Writers all;
+  for (size_t at = 0; at < round.trials.size(); ++at) {
+    const Execution& execution = round.trials[at].execution;
+    if (execution.lifetime.start != 0 && !settings_.is_test_command(execution.test.command))
+      all.add({at, execution.lifetime});
+  }
+  all.sort();
+  for (const Writers::Entry& entry : all.all()) {
+    schedule_.tests[round.trials[entry.execution].execution.test.name].ran_alone = !all.any_beside(entry);
+  }
 }
 
 // The user's command is the first trial, and the tests that it started are the others.
@@ -167,6 +178,11 @@ Flow::Own Observer::observe_trial(const Trial& trial, const Scan& scan, std::vec
   own.is_new =
       is_new(whole) && (!whole.holds_cases || std::any_of(observations.begin() + first, observations.end(), is_new));
   if (own.is_new) own.met.add(catalog_.id_of(Change{.kind = "test-definition", .detail = "a new test", .weak = true}));
+  const Reach missed_steps = unstarted_.steps_of(whole);
+  whole.direct.add(missed_steps);
+  for (size_t i = first; i < observations.size(); ++i) {
+    if (is_failure(observations[i].outcome)) observations[i].direct.add(missed_steps);
+  }
   observations.push_back(std::move(whole));
   return own;
 }
@@ -241,6 +257,7 @@ void Observer::add_what_other_tests_bring(std::vector<Observation>& observations
       for (const auto& [interval, import] : flow_.through_paths(observation.number)) {
         if (so_far.reach.empty()) so_far.route = import.route;
         so_far.collisions.add(import.collisions);
+        so_far.meetings.add(import.meetings);
         so_far.reach.add(import.reach);
         from_paths[interval] = so_far;
       }
@@ -250,6 +267,7 @@ void Observer::add_what_other_tests_bring(std::vector<Observation>& observations
     if (later == from_paths.begin()) continue;
     add_indirect(observation, std::prev(later)->second.reach, std::prev(later)->second.route);
     observation.direct.add(std::prev(later)->second.collisions);
+    observation.meetings = std::prev(later)->second.meetings;
   }
 }
 

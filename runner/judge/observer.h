@@ -51,6 +51,7 @@ class Observer {
   void add_what_other_tests_bring(std::vector<Observation>& observations);
   ScheduledProcess as_scheduled(const FrameworkProcess& process);
   void record_schedule(const Round& round);
+  void note_tests_that_ran_alone(const Round& round);
 
   const Settings& settings_;
   const BuiltProject& project_;
@@ -61,8 +62,8 @@ class Observer {
   ModuleMap modules_;
   Scanner scanner_;
   OrderChanges order_;
-  Unstarted unstarted_;
   PathHistory history_;
+  Unstarted unstarted_;
   Flow flow_;
   OutsideServers servers_;
   Schedule schedule_;

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "runner/build/object_file.h"
 #include "runner/judge/test_output.h"
+#include "support/paths.h"
 
 namespace flakecov {
 
@@ -66,7 +68,9 @@ Scan Scanner::scan(const Trial& trial) {
     for (const uint32_t slot : trace.intervals[i].slots) modules_.add_hit(slot, scan.intervals[i]);
   }
   scan_modules(trace, scan);
+  scan_foreign_users(trace, scan);
   scan_files(trial, scan);
+  scan_glimpses(trial, scan);
   scan.has_unwatched_program = trial.selection.untraced || !trace.unwatched_programs.empty();
   if (trial.selection.untraced) {
     scan.throughout.add(catalog_.id_of(Doubt{"untraced", "it cannot bear tracing, so what it ran is not known",
@@ -111,6 +115,39 @@ void Scanner::scan_modules(const Trace& trace, Scan& scan) {
   }
 }
 
+// A changed symbol that can take no probe gets one where our code refers to it or calls dlsym. Other code has none.
+void Scanner::scan_foreign_users(const Trace& trace, Scan& scan) {
+  const auto looks_up_symbols = [&](const KnownModule* module) {
+    const auto [entry, is_new] = looks_up_symbols_.try_emplace(module);
+    if (is_new) entry->second = SymbolTable(module->path).mentions("dlsym");
+    return entry->second;
+  };
+  for (size_t i = 0; i < trace.intervals.size(); ++i) {
+    for (const std::string& path : trace.intervals[i].hosted) scan.intervals[i].add(modules_.identify(path).symbols);
+    for (const std::string& path : trace.intervals[i].plug_ins) {
+      const Reach& symbols = modules_.identify(path).symbols;
+      if (!symbols.empty() && std::ranges::none_of(scan.started, looks_up_symbols)) scan.intervals[i].add(symbols);
+    }
+  }
+}
+
+// Ways of meeting a change that mostly mean nothing, and now and then are the whole test, as with a limit on a file's
+// size.
+void Scanner::scan_glimpses(const Trial& trial, Scan& scan) {
+  for (const auto& [path, use] : scan.uses) {
+    if (!use.looked || use.opens > 0) continue;
+    const std::string real(path);
+    const KnownModule* module = modules_.at(real);
+    if (inputs_.is_modified(real) || (module != nullptr && !module->as_file.empty())) {
+      scan.unproven = "it examined " + file_name(real) + ", which has changed";
+    }
+  }
+  for (const std::string& program : trial.execution.trace.unwatched_programs) {
+    const std::string name = inputs_.edited_file_named_by(program, trial.execution.test.command);
+    if (!name.empty()) scan.unproven = "it ran a static program that may have examined " + name;
+  }
+}
+
 void Scanner::scan_files(const Trial& trial, Scan& scan) {
   for (const FileAccess& file : trial.unseen_writes) scan.uses[file.path].add(file.access);
   const auto& intervals = trial.execution.trace.intervals;
@@ -130,7 +167,13 @@ void Scanner::scan_access(const FileAccess& file, size_t interval, const Executi
   const auto use_of = [&](std::string_view path) -> PathUse& {
     return scan.uses.try_emplace(path, PathUse{.interval = interval}).first->second;
   };
+  if (access == Access::match) {
+    const std::string file = inputs_.file_that_came_or_went(spelling);
+    if (!file.empty()) scan.unproven = "a wildcard of make's matches " + file + ", which came or went";
+    return;
+  }
   if (access == Access::run) reach.add(reach_of_running(spelling, scan));
+  if (access == Access::run && !contains(file_name(spelling), ".so")) scan.programs.insert(file_name(spelling));
   if (!spelling.starts_with('/')) {
     access == Access::run ? void(scan.bare_names.insert(spelling)) : use_of(spelling).add(access);
     return;

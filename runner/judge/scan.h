@@ -51,7 +51,8 @@ struct Scan {
   std::map<std::string_view, PathUse> uses;
   std::set<std::string_view> bare_names;  // of libraries that the loader looked for
   bool has_unwatched_program = false;
-  std::string maybe_read;  // a changed file that it, or a test beside it, opened more often than the traces show
+  std::set<std::string> programs;  // the names of those that it ran
+  std::string unproven;            // how it may have met a change that its trace does not show
 
   Reach over(Span span) const;
 };
@@ -66,6 +67,8 @@ class Scanner {
 
  private:
   void scan_modules(const Trace& trace, Scan& scan);
+  void scan_foreign_users(const Trace& trace, Scan& scan);
+  void scan_glimpses(const Trial& trial, Scan& scan);
   void scan_files(const Trial& trial, Scan& scan);
   void scan_access(const FileAccess& file, size_t interval, const Execution& execution, Scan& scan);
   Reach reach_of_running(const std::string& path, const Scan& scan);
@@ -76,6 +79,7 @@ class Scanner {
   ModuleMap& modules_;
   Catalog& catalog_;
   Reach everywhere_;
+  std::map<const KnownModule*, bool> looks_up_symbols_;
 };
 
 }  // namespace flakecov

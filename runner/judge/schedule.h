@@ -31,14 +31,16 @@ struct ScheduledTest {
   Definition definition;
   double timeout_seconds = 0;
   std::set<ScheduledProcess> processes;
-  std::set<std::string> plain_programs;  // for the user's own test command: those that it ran and that show no cases
+  std::set<std::string> plain_programs;  // those of the build that it ran and that show no cases
   std::set<TestId> passed_over;          // cases of programs that it failed to start
-  std::set<std::string> files_read;  // for the user's own test command: hashes of the paths of the repository's files
-  size_t position = 0;               // in the runner's order, from 1
+  std::set<std::string>
+      steps;            // hashes of the repository's files that it used, and of the names of programs that it ran
+  size_t position = 0;  // in the runner's order, from 1
+  bool ran_alone = false;
   Tracing tracing = Tracing::plain;
 };
-FLAKECOV_RECORD(ScheduledTest, definition, timeout_seconds, processes, plain_programs, passed_over, files_read,
-                position, tracing)
+FLAKECOV_RECORD(ScheduledTest, definition, timeout_seconds, processes, plain_programs, passed_over, steps, position,
+                ran_alone, tracing)
 
 inline constexpr const char* absent_state = "absent";
 inline constexpr const char* served_state = "served";  // by a process that no test started

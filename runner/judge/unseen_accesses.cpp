@@ -74,7 +74,8 @@ std::set<std::string> doubt_unseen_reads(const std::vector<Trial>& trials, std::
     for (const Scan* scan : present) traced += traced_opens(*scan, input.path);
     // A trace shows one open of many, so the rest may as well have been another test's.
     if (traced >= file->second.count || present.size() < 2) continue;
-    for (Scan* scan : present) scan->maybe_read = input.change.file;
+    for (Scan* scan : present)
+      scan->unproven = "it may have read " + input.change.file + ", which has changed, out of sight";
   }
   return opened_outside;
 }

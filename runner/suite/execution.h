@@ -34,6 +34,7 @@ enum class Access {
   miss,     // a read, look or write that found nothing there
   create,   // of a file that was not there; also binding an address
   remove,
+  match,  // make's $(wildcard): the path is a pattern
 };
 
 inline bool modifies(Access access) {
@@ -51,8 +52,10 @@ struct FileAccess {
 // What any process of the test did between two neighbouring boundaries (a case or suite starts or ends).
 struct Interval {
   std::vector<uint32_t> slots;
-  std::vector<FileAccess> files;     // in order
-  std::vector<std::string> modules;  // executables and libraries whose runtime started
+  std::vector<FileAccess> files;      // in order
+  std::vector<std::string> modules;   // executables and libraries whose runtime started
+  std::vector<std::string> plug_ins;  // those libraries that one of our programs loaded as it ran
+  std::vector<std::string> hosted;    // those that a program of another build loaded, such as an interpreter
 };
 
 // Intervals [first, end).

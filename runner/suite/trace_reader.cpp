@@ -55,6 +55,7 @@ class TraceParser {
                        parse_log(log) >= header.records && parse_table(table);
     trace_.damage = whole ? describe_loss(header.loss) : overwritten;
     spread_hits();
+    while (!awaiting_program_.empty()) end_program(awaiting_program_.begin()->first);
     for (auto& [pid, program] : awaiting_watcher_) unwatched_.insert(std::move(program));
     for (const std::string& program : unwatched_) trace_.unwatched_programs.push_back(resolved(program));
     trace_.processes = timeline_.finish(trace_.intervals.size());
@@ -101,6 +102,7 @@ class TraceParser {
         return add_mark(record, contents, offset);
       case FLAKECOV_RECORD_MODULE:
         trace_.intervals.back().modules.push_back(resolved(take_text(contents)));
+        note_loader(record);
         // The watcher starts before an executable does. This one is static, even if it goes on to exec another.
         if (record.detail != 0 && !watched_.contains(record.value)) {
           unwatched_.insert(trace_.intervals.back().modules.back());
@@ -126,16 +128,38 @@ class TraceParser {
   }
 
   bool add_access(uint8_t code, std::string path) {
-    static constexpr std::array kinds{Access::read,    Access::look,   Access::list, Access::write,  Access::run,
-                                      Access::replace, Access::survey, Access::miss, Access::create, Access::remove};
+    static constexpr std::array kinds{Access::read,   Access::look,    Access::list,   Access::write,
+                                      Access::run,    Access::replace, Access::survey, Access::miss,
+                                      Access::create, Access::remove,  Access::match};
     if (code >= kinds.size()) return false;
     FileAccess access{kinds.at(code), std::move(path)};
     if (accesses_in_interval_.insert(access).second) trace_.intervals.back().files.push_back(std::move(access));
     return true;
   }
 
+  // The libraries that a program links start before it does.
+  void note_loader(const flakecov_record& module) {
+    const std::string& path = trace_.intervals.back().modules.back();
+    if (module.detail != 0) {
+      running_ours_.insert(module.value);
+      awaiting_program_.erase(module.value);
+    } else if (running_ours_.contains(module.value)) {
+      trace_.intervals.back().plug_ins.push_back(path);
+    } else {
+      awaiting_program_[module.value].emplace_back(trace_.intervals.size() - 1, path);
+    }
+  }
+
+  void end_program(uint32_t pid) {
+    running_ours_.erase(pid);
+    auto libraries = awaiting_program_.extract(pid);
+    if (!libraries) return;
+    for (auto& [interval, path] : libraries.mapped()) trace_.intervals[interval].hosted.push_back(std::move(path));
+  }
+
   void add_launch(uint32_t pid, const std::string& program) {
     if (pid == 0) return;
+    end_program(pid);
     if (root_pid_ == 0) {
       root_pid_ = pid;
       root_program_ = program;
@@ -210,6 +234,8 @@ class TraceParser {
   std::string root_program_;
   std::map<uint32_t, std::string> awaiting_watcher_;
   std::set<uint32_t> watched_;
+  std::set<uint32_t> running_ours_;
+  std::map<uint32_t, std::vector<std::pair<size_t, std::string>>> awaiting_program_;
   std::set<std::string> unwatched_;
   std::map<std::string, std::string> real_paths_;
 };

@@ -71,6 +71,8 @@ void note_access(enum flakecov_access access, int base, const char* path) {
   const bool only_looks = access == FLAKECOV_LOOK || access == FLAKECOV_MISS;
   if (only_looks && (path == NULL || path[0] == '\0')) return;
   if (access == FLAKECOV_LOOK && is_build_tool()) return;
+  // For any other program, the listings tell it all.
+  if (access == FLAKECOV_MATCH && !is_build_tool()) return;
   if (is_python_importing(access, base, path) || (access == FLAKECOV_LIST && is_build_tool())) access = FLAKECOV_SURVEY;
   if (access == FLAKECOV_READ && is_valgrind()) access = FLAKECOV_RUN;
   note_path((struct flakecov_record){.kind = FLAKECOV_RECORD_ACCESS, .detail = (uint8_t)access}, base, path);

@@ -45,6 +45,7 @@ static void close_folder(void* folder) { UNMOCKED(closedir)(folder); }
   /* glob can be told which functions to call. Its old version would then take gl_stat for gl_lstat. */               \
   static struct dirent##bits* read_folder##bits(void* folder) { return UNMOCKED(readdir##bits)(folder); }             \
   WRAPPER(int, glob##bits, (const char* pattern, int flags, void* on_error, glob##bits##_t* found)) {                 \
+    note_access(FLAKECOV_MATCH, AT_FDCWD, pattern);                                                                   \
     if (found == NULL || (flags & GLOB_ALTDIRFUNC) != 0) return NEXT(glob##bits)(pattern, flags, on_error, found);    \
     found->gl_opendir = wrap_opendir;                                                                                 \
     found->gl_readdir = read_folder##bits;                                                                            \
