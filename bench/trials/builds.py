@@ -7,6 +7,7 @@ import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
+from trials.cmake_trace import Trace, read_trace
 from trials.journal import Record
 from trials.process import Environment, Finished, Limits, run
 from trials.subject import Subject
@@ -35,6 +36,13 @@ class Build(abc.ABC):
     def clean(self) -> None:
         shutil.rmtree(self.build_dir, ignore_errors=True)
         self.clone.git("clean", "-xdfq")
+
+    def start_afresh(self, commit: str, patch: str = "") -> None:
+        """Leaves what a new CI job would find: the commit, with the patch as a commit on top, and nothing else."""
+        self.clone.check_out(commit)
+        self.clean()
+        if patch:
+            self.clone.commit_patch(patch)
 
     @abc.abstractmethod
     def build(self) -> Finished: ...
@@ -67,6 +75,15 @@ class PlainBuild(Build):
             done.cpu += configured.cpu
             done.wall += configured.wall
         return done
+
+    def trace(self) -> Trace:
+        """Configures the project, if CMake builds it."""
+        if self.subject.build_command or not self.uses_cmake():
+            return Trace()
+        log = self.folder / "trace.json"
+        run(["cmake", "-GNinja", "-B", self.build_dir, *self.subject.definitions, "--trace-expand",
+             "--trace-format=json-v1", f"--trace-redirect={log}"], self.source_dir, self.environment).or_fail("cmake")
+        return read_trace(log, self.clone.root)
 
     def test(self, limits: Limits | None = None) -> Finished:
         return self.test_with(self.subject.test_args, {}, limits)
@@ -105,6 +122,14 @@ class PlainBuild(Build):
         return [(test["name"], meanings.get(test["result"], "failed"), test["stdout"])
                 for test in map(json.loads, text.splitlines())]
 
+    def unable_to_start(self) -> set[str]:
+        """CTest logs a test without its program, folder or files as skipped, although it fails the run."""
+        if self.subject.test_command or not self.uses_cmake() or not self.log().exists():
+            return set()
+        return {test.attrib["name"] for test in ElementTree.fromstring(self.log().read_text(errors="replace"))
+                for reason in test.findall("skipped")
+                if test.attrib["status"] == "notrun" and not reason.get("message", "").startswith("SKIP_")}
+
     def outcomes(self, tests: Finished) -> Outcomes:
         outcomes: Outcomes = {}
         for program, outcome, output in self.programs(tests):
@@ -126,6 +151,7 @@ class FlakecovBuild(Build):
         self.granularity = granularity
         self.isolate = isolate
         self.store = self.folder / ("isolated.db" if isolate else "shared.db")
+        self.run_options: list[str] = []
         self.build_report: Record = {}
         self.test_report: Record = {}
 
@@ -152,6 +178,7 @@ class FlakecovBuild(Build):
 
     def test(self, limits: Limits | None = None) -> Finished:
         words = [*(f"--test-arg={word}" for word in self.subject.test_args), *(["--isolate"] if self.isolate else []),
+                 *self.run_options,
                  *(["--", "sh", "-c", self.subject.test_command] if self.subject.test_command else [])]
         done, self.test_report = self.call("test", words, limits)
         return done

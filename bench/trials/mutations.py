@@ -1,26 +1,33 @@
 """Makes small faults in a project's files, by their text alone. Many will not compile; the build sorts them out."""
 
 import itertools
+import os
 import random
 import re
-from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import PurePath
 from typing import Callable, Iterator
 
+from trials.cmake_mutations import cmake_edits, cmake_script_edits
+from trials.cmake_trace import Trace
+from trials.edits import Edit as Edit
+from trials.edits import NEXT_NUMBER, Rule, Text, read_lines, rewrites, split_lines
+from trials.line_mutations import make_edits, script_edits, template_edits
+from trials.meson_mutations import meson_edits
 from trials.process import TrialError
 from trials.repository import CODE, Repository
+from trials.settings import FLAGS
 
-KINDS = ("statement", "deletion", "macro", "constant", "declaration", "layout", "flag", "data")
-
-Rule = tuple[str, str | Callable[[re.Match[str]], str]]
+CODE_KINDS = ("statement", "deletion", "macro", "constant", "declaration", "layout")
+KINDS = (*CODE_KINDS, "flag", "data", "build", "script", "property")
+MISS_COST = 4  # the turns that an operator waits after a mutant that did not count
 
 OPERATORS: list[Rule] = [
     ("==", "!="), ("!=", "=="), (" < ", " >= "), (" < ", " <= "), (" > ", " <= "), (" <= ", " < "), (" >= ", " < "),
     (" && ", " || "), (r" \|\| ", " && "), (r" \+ ", " - "), (" - ", " + "), (r"\+=", "-="), (r"\+\+", "--"),
     (r"\|=", "&="), (" >> ", " << "), (r"!(?=[\w(])", ""), (r"\bbreak;", "continue;"), (r"\bcontinue;", "break;")]
 CONSTANTS: list[Rule] = [
-    (r"(?<![\w.\\%])\d+(?![\w.])", lambda number: str(int(number[0]) + 1)),
+    NEXT_NUMBER,
     (r"(?<![\w.\\%])[1-9]\d+(?![\w.])", lambda number: str(int(number[0]) // 8)),
     (r"\b0x[0-9a-fA-F]+", lambda number: hex(int(number[0], 16) ^ 1)),
     (r"\btrue\b", "false"), (r"\bfalse\b", "true"), ("'@+'", "'~'"), ('"(?=@)', '"~')]
@@ -32,37 +39,11 @@ DECLARATIONS: list[Rule] = [
     (r"(?<=  )(?=(int|size_t|bool|char) \w+ = \w+;)", "static ")]
 BIT_FIELDS: list[Rule] = [(r"\b(int|size_t|long|char|short|unsigned|\w+_t)\s+\w+(?=;)", r"\g<0> : 2")]
 DEFINITIONS: list[Rule] = [(r"(?<==)\d+\b", lambda number: str(int(number[0]) ^ 1)), (r"-D(?=\w)", "-DNOT_")]
-DATA: list[Rule] = [(r"^.*\S.*\n", ""), (r"[^\W_]", "~")]
-FLAGS = ("-funsigned-char", "-ffast-math", "-fshort-enums", "-fpack-struct", "-fsingle-precision-constant", "-DNDEBUG")
+DATA: dict[str, Rule] = {"delete a line": (r"^.*\S.*\n", ""), "alter a character": (r"[^\W_]", "~")}
 
 COMMENT_OR_LITERAL = re.compile(r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""", re.DOTALL)
 SIMPLE_STATEMENT = re.compile(r"\s+(break|continue|return\b.*|[\w*(+-][^\s=(]*\s*[-+|&]?[=(].*|\S+(\+\+|--));\s*")
 MEMBER = re.compile(r"\s+((?!return|goto|delete)\w[\w:<>]*[\s*]+[\w\s*]+(\[.*\])?;|\w+,)\s*")
-
-
-@dataclass
-class Edit:
-    kind: str
-    file: str
-    line: int
-    old_line_count: int
-    new_text: str | None  # None deletes the file
-
-    def apply(self, clone: Repository) -> None:
-        path = clone.root / self.file
-        if self.new_text is None:
-            return path.unlink()
-        lines = read_lines(clone, self.file)
-        lines[self.line - 1:self.line - 1 + self.old_line_count] = [self.new_text]
-        path.write_bytes("".join(lines).encode("latin-1"))
-
-
-def split_lines(text: str) -> list[str]:
-    return re.findall(r"[^\n]*\n|[^\n]+", text)
-
-
-def read_lines(clone: Repository, file: str) -> list[str]:
-    return split_lines((clone.root / file).read_bytes().decode("latin-1"))
 
 
 def masked(lines: list[str]) -> list[str]:
@@ -71,13 +52,6 @@ def masked(lines: list[str]) -> list[str]:
         text = found[0]
         return re.sub(".", " ", text) if text[0] == "/" else text[0] + re.sub(".", "@", text[1:-1]) + text[-1]
     return split_lines(COMMENT_OR_LITERAL.sub(mask, "".join(lines)))
-
-
-def rewrites(line: str, searched: str, rules: list[Rule]) -> Iterator[str]:
-    for pattern, replacement in rules:
-        for found in re.finditer(pattern, searched):
-            new = replacement(found) if callable(replacement) else found.expand(replacement)
-            yield line[:found.start()] + new + line[found.end():]
 
 
 def code_edits(file: str, lines: list[str]) -> Iterator[Edit]:
@@ -100,40 +74,73 @@ def code_edits(file: str, lines: list[str]) -> Iterator[Edit]:
 def flag_edits(file: str, lines: list[str]) -> Iterator[Edit]:
     for number, line in enumerate(lines, 1):
         if "-D" in line:
-            yield from (Edit("flag", file, number, 1, new) for new in rewrites(line, line, DEFINITIONS))
+            yield from (Edit("flag", file, number, 1, new, "alter a definition")
+                        for new in rewrites(line, line, DEFINITIONS))
         for flag in FLAGS:
             if re.match(r"C(XX)?FLAGS *[+:?]?=.*[^\\]\n", line):
-                yield Edit("flag", file, number, 1, f"{line.rstrip()} {flag}\n")
+                yield Edit("flag", file, number, 1, f"{line.rstrip()} {flag}\n", "add " + flag)
             elif re.match(r"\s*add_(library|executable)\b", line):
-                yield Edit("flag", file, number, 0, f"add_compile_options({flag})\n")
+                yield Edit("flag", file, number, 0, f"add_compile_options({flag})\n", "add " + flag)
             elif re.search(r"\bc(pp)?_args *: *\[", line):
-                yield Edit("flag", file, number, 1, re.sub(r"_args *: *\[", rf"\g<0>'{flag}', ", line))
+                yield Edit("flag", file, number, 1, re.sub(r"_args *: *\[", rf"\g<0>'{flag}', ", line), "add " + flag)
 
 
 def data_edits(file: str, lines: list[str]) -> Iterator[Edit]:
-    yield Edit("data", file, 1, 0, None)
+    yield Edit("data", file, 1, 0, None, "delete the file")
     for number, line in enumerate(lines, 1):
-        for rule in DATA:
-            yield from (Edit("data", file, number, 1, new) for new in itertools.islice(rewrites(line, line, [rule]), 1))
+        for operator, rule in DATA.items():
+            if (new := next(rewrites(line, line, [rule]), None)) is not None:
+                yield Edit("data", file, number, 1, new, operator)
 
 
-def edits_of(clone: Repository, file: str) -> Iterator[Edit]:
-    is_build_file = re.fullmatch(r"CMakeLists\.txt|meson\.build|Makefile.*|.*\.(cmake|mk)", PurePath(file).name)
-    make = code_edits if file.endswith(CODE) else flag_edits if is_build_file else data_edits
-    return make(file, read_lines(clone, file))
+def edits_of(clone: Repository, file: str, trace: Trace) -> Iterator[Edit]:
+    name, lines = PurePath(file).name, read_lines(clone, file)
+    text = Text(file, "".join(lines))
+    if file.endswith(CODE):
+        return code_edits(file, lines)
+    if re.fullmatch(r"(?!Makefile\.).*\.in|.*\.h(pp)?\.(cmake|meson)", name):
+        return template_edits(text)
+    if name.endswith(".cmake") and trace.lines and file not in trace.lines:
+        return cmake_script_edits(text)
+    if name == "CMakeLists.txt" or name.endswith(".cmake"):
+        return itertools.chain((edit for edit in flag_edits(file, lines)
+                                if edit.old_line_count or trace.ran(file, edit.line)), cmake_edits(text, trace))
+    if name in ("meson.build", "meson.options", "meson_options.txt"):
+        return itertools.chain(flag_edits(file, lines), meson_edits(text))
+    if re.fullmatch(r"(GNUm|M|m)akefile.*|configure\.ac|.*\.(mk|am)", name):
+        return itertools.chain(flag_edits(file, lines), make_edits(text))
+    if name.endswith((".sh", ".bash", ".py", ".pl")) or text.content.startswith("#!"):
+        return script_edits(text, os.access(clone.root / file, os.X_OK))
+    return data_edits(file, lines)
 
 
 def matches(file: str, patterns: list[str]) -> bool:
     return any(fnmatch(file, pattern) for pattern in patterns)
 
 
-def shuffled_edits(clone: Repository, patterns: list[str], kinds: list[str], seed: int) -> Iterator[Edit]:
-    """The kinds take turns, so that the rare ones are tried too."""
+def by_operator(edits: list[Edit], counted: Callable[[Edit], bool]) -> Iterator[Edit]:
+    """The operators take turns. One whose mutants do not count gets fewer, since each costs a build."""
+    waiting: dict[str, list[Edit]] = {}
+    for edit in edits:
+        waiting.setdefault(edit.operator, []).append(edit)
+    turns = dict.fromkeys(waiting, 0)
+    while turns:
+        operator = min(turns, key=turns.__getitem__)
+        yield (edit := waiting[operator].pop(0))
+        turns[operator] += 1 if counted(edit) else MISS_COST
+        if not waiting[operator]:
+            del turns[operator]
+
+
+def shuffled_edits(clone: Repository, patterns: list[str], kinds: list[str], seed: int, trace: Trace | None = None,
+                   counted: Callable[[Edit], bool] = lambda edit: True) -> Iterator[Edit]:
+    """The kinds take turns, so that the rare ones are tried too. `counted` is asked about edits already given."""
     files = [file for file in clone.files("HEAD") if matches(file, patterns) and (clone.root / file).is_file()
              and not (clone.root / file).is_symlink()]
     if not files:
         raise TrialError("no file of the repository matches --files")
-    edits = [edit for file in files for edit in edits_of(clone, file)]
+    edits = [edit for file in files for edit in edits_of(clone, file, trace or Trace())]
     random.Random(seed).shuffle(edits)
-    turns = itertools.zip_longest(*([edit for edit in edits if edit.kind == kind] for kind in kinds))
+    turns = itertools.zip_longest(*(by_operator([edit for edit in edits if edit.kind == kind], counted)
+                                    for kind in kinds))
     return (edit for turn in turns for edit in turn if edit)

@@ -29,7 +29,15 @@ class Repository:
         """For a project that a tool has made up."""
         self.git("init", "--quiet")
         self.git("add", ".")
-        self.git("-c", "user.name=bench", "-c", "user.email=bench@example.org", "commit", "--quiet", "-m", "Start")
+        self.commit("Start")
+
+    def commit(self, message: str) -> None:
+        self.git("-c", "user.name=bench", "-c", "user.email=bench@example.org", "-c", "commit.gpgSign=false",
+                 "commit", "--quiet", "--no-verify", "-m", message)
+
+    def commit_patch(self, patch: str) -> None:
+        self.git("apply", "--index", "--whitespace=nowarn", given=patch)
+        self.commit("Apply a patch")
 
     def resolve(self, revision: str) -> str:
         return self.git("rev-parse", "--verify", revision + "^{commit}").strip()

@@ -1,6 +1,7 @@
 """The tools of bench/ that try flakecov on a repository."""
 
 import json
+import shutil
 import sys
 
 import pytest
@@ -76,6 +77,91 @@ def test_mutate_reports_an_undone_fix_that_is_excused(sums):
     done, summary = bench(sums, "mutate", *COMMANDS, "--files", "*.h", "--undo-fixes", "check.c", "--fix-message", ".",
                           flakecov=liar)
     assert (done.returncode, summary["faults"]) == (1, [fix])
+
+
+def counted_mutants(project):
+    journal = (project.root.parent / "work/mutants.jsonl").read_text().splitlines()
+    return [record for record in map(json.loads, journal) if "verdict" in record]
+
+
+def test_mutate_counts_a_build_fault_that_only_a_fresh_folder_shows(project):
+    project.write({"input.txt": "1", "copy.cmake": "configure_file(input.txt input.txt COPYONLY)", "CMakeLists.txt": """
+        cmake_minimum_required(VERSION 3.16)
+        project(copies NONE)
+        enable_testing()
+        include(copy.cmake)
+        add_test(NAME reads COMMAND cat input.txt)
+    """})
+    project.commit()
+    _, summary = bench(project, "mutate", "--files", "copy.cmake", "--kind", "build")
+    assert list(summary["kinds"]) == ["build"] and summary["dropped"]["survived"] > 0
+    assert {"delete a command that makes files", "alter an argument of a command that makes files"} <= {
+        mutant["operator"] for mutant in counted_mutants(project)}
+
+
+def test_mutate_counts_a_script_that_cannot_be_run(project):
+    project.write({"check.sh": "#!/bin/sh\nwanted=1\n[ 1 -eq $wanted ]\n", "CMakeLists.txt": """
+        cmake_minimum_required(VERSION 3.16)
+        project(scripts NONE)
+        enable_testing()
+        add_test(NAME script COMMAND ${CMAKE_SOURCE_DIR}/check.sh)
+    """})
+    (project.root / "check.sh").chmod(0o755)
+    project.commit()
+    _, summary = bench(project, "mutate", "--files", "*.sh")
+    assert list(summary["kinds"]) == ["script"]
+    assert {"lose the executable bit", "delete the file", "flip a condition", "rename a variable"} <= {
+        mutant["operator"] for mutant in counted_mutants(project)}
+
+
+def test_mutate_alters_the_properties_of_one_test_that_a_loop_made(project):
+    project.write({"tests.cmake": """
+        foreach(name first second)
+          add_test(NAME ${name} COMMAND true)
+        endforeach()
+    """, "CMakeLists.txt": """
+        cmake_minimum_required(VERSION 3.16)
+        project(loops NONE)
+        enable_testing()
+        include(tests.cmake)
+    """})
+    project.commit()
+    bench(project, "mutate", "--files", "CMakeLists.txt", "--kind", "property")
+    found = [(mutant["operator"], mutant["killers"]) for mutant in counted_mutants(project)]
+    assert all((operator, [test]) in found
+               for operator in ("add WILL_FAIL", "add REQUIRED_FILES") for test in ("first", "second"))
+
+
+def test_mutate_alters_what_meson_tells_a_test(project):
+    project.write({"meson.build": """
+        project('told')
+        test('fails', find_program('false'),
+             should_fail: true)  # as it (always) should
+    """})
+    project.commit()
+    bench(project, "mutate", "--files", "meson.build", "--kind", "property")
+    assert {"flip a switch", "drop an argument"} <= {mutant["operator"] for mutant in counted_mutants(project)}
+
+
+def test_mutate_alters_makefiles_and_templates(project):
+    project.write({"Makefile": "limit: limit.in\n\tcp limit.in limit\n", "limit.in": "7\n"})
+    project.commit()
+    _, summary = bench(project, "mutate", "--build", "make", "--test", "grep -q 7 limit", "--files", "*")
+    assert list(summary["kinds"]) == ["build"]
+    assert {mutant["files"][0] for mutant in counted_mutants(project)} == {"Makefile", "limit.in"}
+
+
+def test_mutate_judges_again_without_plain_builds_and_wants_exit_status_1(sums):
+    done, summary = bench(sums, "mutate", "--files", "*.h", "--kind", "statement", "--kind", "macro")
+    assert (done.returncode, summary["exit_statuses"]) == (0, {"1": 2}), done.stdout
+    work = sums.root.parent / "work"
+    for folder in ("plain", "screen"):
+        shutil.rmtree(work / folder)
+    (work / "flakecov/build/stale").touch()
+    done, summary = bench(sums, "mutate", "--again", "all", "--run-option=--allow=suspect")
+    assert (done.returncode, summary["exit_statuses"], len(summary["faults"])) == (1, {"0": 2}, 2), done.stdout
+    assert not any((work / path).exists() for path in ("plain", "screen", "flakecov/build/stale"))
+    assert sums.sh("git", "-C", work / "flakecov/source", "diff", "--name-only", "HEAD^", "HEAD").stdout == "sums.h\n"
 
 
 def test_machine_code_finds_a_changed_function_covered_by_its_probe(sums):
