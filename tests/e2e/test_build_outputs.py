@@ -11,7 +11,7 @@ SETTING = '__attribute__((section(".setting"))) volatile char setting; int main(
 
 # What the build does, what the victim does, and the edit to the former.
 CHANGES = {
-    "program renamed": (TOOL + "set_target_properties(tool PROPERTIES OUTPUT_NAME old)\n", "./old", "NAME old", "NAME new"),
+    "program renamed": (TOOL + "set_target_properties(tool PROPERTIES OUTPUT_NAME old)\n", "./old", " old", " new"),
     "link to a program": (AFTER_LINK.format("ln -sf tool alias"), "./alias", "tool alias", "tool other"),
     "copy of a program": (AFTER_LINK.format("cp tool copy"), "./copy", "tool copy", "tool other"),
     "folder": ("file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/out)\n", "echo >out/x", "}/out", "}/other"),
@@ -21,7 +21,8 @@ CHANGES = {
     "data named as a depfile": ("file(WRITE ${CMAKE_BINARY_DIR}/x.d yes)\n", "grep -q y x.d", "yes", "no"),
     "data in Testing": ("file(WRITE ${CMAKE_BINARY_DIR}/Testing/x yes)\n", "grep -q y Testing/x", "yes", "no"),
     "data named Makefile": ("file(WRITE ${CMAKE_BINARY_DIR}/d/Makefile yes)\n", "grep -q y d/Makefile", "yes", "no"),
-    "bytes appended": (AFTER_LINK.format("sh -c [[echo yes >>tool]] VERBATIM"), "tail -c4 tool | grep -q y", "yes", "no"),
+    "bytes appended": (AFTER_LINK.format("sh -c [[echo yes >>tool]] VERBATIM"), "tail -c4 tool | grep -q y",
+                       "yes", "no"),
     "run path": (TOOL + "target_link_options(tool PRIVATE -Wl,-z,now,-rpath,/opt/one)\n", "./tool && grep -q /one tool",
                  "opt/one", "opt/two"),
 }
@@ -68,7 +69,8 @@ def test_a_flipped_default_takes_effect_in_a_used_folder(project):
 def test_a_flipped_default_of_meson_takes_effect_in_a_used_folder(project):
     project.env |= PLAIN_COMPILERS
     project.write({"meson_options.txt": "option('mode', type: 'string', value: 'good')\n",
-                   "meson.build": "project('p')\ntest('t', find_program('test'), args: [get_option('mode'), '=', 'good'])"})
+                   "meson.build": "project('p')\n"
+                                  "test('t', find_program('test'), args: [get_option('mode'), '=', 'good'])"})
     assert judge(project).status == 0
     project.edit("meson_options.txt", "good", "bad")
     assert judge(project).verdict("t") == "suspect"

@@ -19,7 +19,7 @@ def stored_records(project):
 def test_secrets_in_options_urls_and_many_lines_are_masked(project):
     project.env |= {"DATABASE_URL": "postgres://user:hidden-url@db/x", "MYSQL_PWD": "hidden-pwd",
                     "DEPLOY_KEY": "-----BEGIN-----\nhidden-line\n-----END-----"}
-    script = 'echo $1 $DATABASE_URL $MYSQL_PWD https://me:hidden-literal@host/; echo "$DEPLOY_KEY" | sed "s/^/ /"; false'
+    script = 'echo $1 $DATABASE_URL $MYSQL_PWD https://me:hidden-literal@host; echo "$DEPLOY_KEY" | sed "s/^/ /"; false'
     library.create(project, "add_test(leaks sh ${CMAKE_SOURCE_DIR}/t.sh ${DB_PASSWORD})", **{"t.sh": script})
     assert project.flakecov("build", "-DDB_PASSWORD=hidden-option").status == 0
     result = project.flakecov("test")
@@ -34,7 +34,8 @@ def test_masking_neither_makes_nor_hides_a_change(project):
         file(WRITE ${CMAKE_BINARY_DIR}/secret.h "#define LENGTH sizeof \\"${DB_PASSWORD}\\"\\n")
         target_include_directories(shop PRIVATE ${CMAKE_BINARY_DIR})
         target_compile_definitions(shop PRIVATE FLAG="${DB_PASSWORD}")
-        """, **{"price.c": '#include "secret.h"\nint price(int n) { return n > 100 ? 1800 : LENGTH + sizeof FLAG - 12; }'})
+        """, **{"price.c": '#include "secret.h"\n'
+                           'int price(int n) { return n > 100 ? 1800 : LENGTH + sizeof FLAG - 12; }'})
     library.record(project, "-DDB_PASSWORD=hidden-one")
     assert b"hidden-" not in stored_records(project)
     project.commit()

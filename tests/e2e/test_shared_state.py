@@ -20,7 +20,8 @@ PEER = r"""
       char reply = 0, role = words[count - 1][0];
       int own = socket(AF_UNIX, SOCK_STREAM, 0);
       strncpy(address.sun_path + 1, words[1], 100);
-      if (role == 'a') return connect(own, (void*)&address, sizeof address) || read(own, &reply, 1) != 1 || reply != 'y';
+      if (role == 'a')
+        return connect(own, (void*)&address, sizeof address) || read(own, &reply, 1) != 1 || reply != 'y';
       if (bind(own, (void*)&address, sizeof address) || listen(own, 1)) return 1;
       if (role == 'h') return usleep(700000);
       if (role == 'd' && daemon(1, 0)) return 1;
@@ -64,13 +65,16 @@ def test_a_server_that_an_earlier_test_started(project):
     assert "with the test start" in result.tests["victim"]["reason"]
 
 
-def test_a_server_that_was_started_before_flakecov(project):
+@pytest.mark.parametrize("regression, options, bystander", [
+    ("return 'n'", EVIDENCE_ALONE, "flaky"), ("static int calls; return calls++ ? 'y' : 'n'", (), "likely-flaky")])
+def test_a_server_that_was_started_before_flakecov(project, regression, options, bystander):
     def job():
         project.commit()
         assert project.flakecov("build").status == 0
-        server = subprocess.Popen([project.root / ".flakecov/build/peer", project.root, "serve"], stdout=subprocess.PIPE)
+        program = project.root / ".flakecov/build/peer"
+        server = subprocess.Popen([program, project.root, "serve"], stdout=subprocess.PIPE)
         server.stdout.readline()
-        result = project.flakecov("test", *EVIDENCE_ALONE)
+        result = project.flakecov("test", *options)
         server.kill()
         server.wait()
         return result
@@ -79,10 +83,10 @@ def test_a_server_that_was_started_before_flakecov(project):
     project.write({"CMakeLists.txt": head + PEERS + shell_test("victim", f"./peer {project.root} ask") + BYSTANDER,
                    "peer.c": PEER})
     assert job().status == 0
-    project.edit("peer.c", "return 'y'", "return 'n'")
+    project.edit("peer.c", "return 'y'", regression)
     project.flake.touch()
     result = job()
-    assert (result.verdict("victim"), result.verdict("bystander")) == ("likely-flaky", "flaky"), result.output
+    assert (result.verdict("victim"), result.verdict("bystander")) == ("likely-flaky", bystander), result.output
 
 
 @pytest.mark.parametrize("victim, added", [

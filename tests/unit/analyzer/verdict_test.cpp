@@ -23,19 +23,23 @@ Evidence random_evidence(std::mt19937& random) {
   }
   if (one_in(4)) evidence.doubts.push_back(some_doubt);
   if (one_in(4)) evidence.infrastructure = "the disk is full";
+  if (one_in(4)) evidence.unproven = "ci.env changed";
   return evidence;
 }
 
 TEST(Verdict, EachRuleGivesWayToTheOnesAboveIt) {
   Evidence evidence = clean_failure();
   EXPECT_EQ(judge(evidence).verdict, Verdict::flaky);
+  evidence.unproven = "ci.env changed";
+  EXPECT_TRUE(judge(evidence).awaits_confirmation);
+  evidence.infrastructure = "the disk is full";
+  EXPECT_EQ(judge(evidence).verdict, Verdict::infrastructure);
   evidence.indirect = {strong_change};
   EXPECT_EQ(judge(evidence).verdict, Verdict::likely_flaky);
+  EXPECT_FALSE(judge(evidence).awaits_confirmation);
   evidence.doubts = {some_doubt};
   EXPECT_EQ(judge(evidence).verdict, Verdict::unknown);
   EXPECT_EQ(judge(evidence).doubt_code, "unparsed-unit");
-  evidence.infrastructure = "the disk is full";
-  EXPECT_EQ(judge(evidence).verdict, Verdict::infrastructure);
   evidence.direct = {weak_change, strong_change};
   EXPECT_EQ(judge(evidence).verdict, Verdict::suspect);
   EXPECT_THAT(judge(evidence).reason, testing::HasSubstr("src/a.cpp:12"));
@@ -88,6 +92,7 @@ TEST(VerdictProperty, FlakyKeepsThePromiseAndEveryVerdictHasAReason) {
     ++flakes;
     ASSERT_EQ(evidence.at_base, AtBase::passed);
     ASSERT_TRUE(evidence.direct.empty() && evidence.indirect.empty() && evidence.doubts.empty());
+    ASSERT_TRUE(evidence.unproven.empty() && evidence.infrastructure.empty());
   }
   EXPECT_GT(flakes, 100);
 }
@@ -105,7 +110,9 @@ TEST(VerdictProperty, AddingADoubtOrAHitNeverClears) {
     }
     const auto after = judge(evidence).verdict;
     ASSERT_EQ(before.has_value(), after.has_value());
-    ASSERT_LE(after, before);
+    // Exit status 4 invites a rerun, so whatever points at the change replaces it.
+    ASSERT_NE(after, Verdict::infrastructure);
+    ASSERT_TRUE(before == Verdict::infrastructure || after <= before);
     ASSERT_NE(after, Verdict::flaky);
     ASSERT_TRUE(!before || !blocks(*before) || blocks(*after));
   }
