@@ -37,6 +37,7 @@ void add_activity(const Trace& trace, BuildActivity& activity) {
   }
   for (const auto& [access, path] : accesses) {
     if (access == Access::list) activity.listed.insert(real_path(path));
+    if (modifies(access)) activity.written.insert(real_path(fs::path(path).parent_path()) / fs::path(path).filename());
     const bool only_looks = access == Access::look || access == Access::miss;
     if (access != Access::read && access != Access::run && !only_looks) continue;
     std::set<std::string>& paths = only_looks ? activity.sought : activity.read;
@@ -46,6 +47,16 @@ void add_activity(const Trace& trace, BuildActivity& activity) {
 }
 
 }  // namespace
+
+void BuildActivity::add(BuildActivity other) {
+  read.merge(other.read);
+  sought.merge(other.sought);
+  listed.merge(other.listed);
+  written.merge(other.written);
+  programs.merge(other.programs);
+  hits.merge(other.hits);
+  incomplete = incomplete || other.incomplete;
+}
 
 void run_build_command(const Command& command, const fs::path& log, Progress& progress, BuildActivity* activity,
                        int trace_megabytes) {

@@ -10,11 +10,14 @@ struct BuildActivity {
   std::set<std::string> read;    // real paths
   std::set<std::string> sought;  // looked for, and not opened
   std::set<std::string> listed;
+  std::set<std::string> written;
   std::set<std::string> programs;  // of this build, that it ran
   std::set<uint32_t> hits;
   bool incomplete = false;
+
+  void add(BuildActivity other);
 };
-FLAKECOV_RECORD(BuildActivity, read, sought, listed, programs, hits, incomplete)
+FLAKECOV_RECORD(BuildActivity, read, sought, listed, written, programs, hits, incomplete)
 
 // Runs a step with its progress shown. If it fails, the error holds what the tools said. With `activity`, the step is
 // watched, and what it did is added.

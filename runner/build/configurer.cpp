@@ -36,19 +36,14 @@ bool Configurer::inputs_changed() const {
 }
 
 void Configurer::add_inputs(const BuildActivity& activity) {
-  const fs::path own_folder = settings_.root / ".flakecov";
-  const auto is_input = [&](const std::string& path) {
-    return is_within(path, settings_.root) && !is_within(path, settings_.build_dir) && !is_within(path, own_folder) &&
-           !contains(path, "/.git/");
-  };
   for (const std::string& path : activity.read) {
-    if (is_input(path)) record_.read[path] = hash_file(path);
+    if (is_project_file(path, settings_)) record_.read[path] = hash_file(path);
   }
   for (const std::string& path : activity.sought) {
-    if (is_input(path)) record_.sought[path] = !file_stamp(path).empty();
+    if (is_project_file(path, settings_)) record_.sought[path] = !file_stamp(path).empty();
   }
   record_.is_traced = record_.is_traced && !activity.incomplete;
-  record_.lists_own_folder = activity.listed.contains(own_folder);
+  record_.lists_own_folder = activity.listed.contains(settings_.root / ".flakecov");
 }
 
 void Configurer::configure(BuildSystem& system, const TreeFiles& files, const TracedStep& run) {

@@ -33,6 +33,12 @@ class Configurer {
 
   void configure(BuildSystem& system, const TreeFiles& files, const TracedStep& run);
 
+  // Has the next configuring start afresh, as after a changed option.
+  void outdate() {
+    record_.options.clear();
+    save_record(path_, record_);
+  }
+
   // A build may have the build system rewrite its cache.
   void note_cache(const BuildSystem& system);
 

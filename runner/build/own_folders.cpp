@@ -24,6 +24,11 @@ bool is_default_build_folder(const Settings& settings) {
   return is_within(settings.build_dir, settings.root / ".flakecov") || is_within(settings.build_dir, outside_folders());
 }
 
+bool is_project_file(const std::string& path, const Settings& settings) {
+  return is_within(path, settings.root) && !is_within(path, settings.build_dir) &&
+         !is_within(path, settings.root / ".flakecov") && !contains(path + "/", "/.git/");
+}
+
 bool move_build_folder_out(const Settings& settings) {
   const fs::path outside = outside_folders();
   if (!is_within(settings.build_dir, settings.root / ".flakecov") || outside.empty() ||

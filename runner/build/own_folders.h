@@ -14,6 +14,9 @@ fs::path open_cache_folder(const Settings& settings, const StateFolder& state);
 // Whether the build folder is one of those in .flakecov, or stands for one.
 bool is_default_build_folder(const Settings& settings);
 
+// Whether it lies in the work tree, and is neither git's, nor flakecov's, nor the build's.
+bool is_project_file(const std::string& path, const Settings& settings);
+
 // The build folder has become a link, and the command must start again.
 struct BuildFolderMoved {};
 

@@ -14,6 +14,7 @@
 #include "runner/build/own_folders.h"
 #include "runner/build/stale_outputs.h"
 #include "runner/build/staleness.h"
+#include "runner/build/step_inputs.h"
 #include "runner/build/touched_files.h"
 #include "runner/build/tree_guard.h"
 #include "support/error.h"
@@ -54,6 +55,7 @@ struct Workspace::State {
   Leftovers leftovers{state.path() / "leftovers"};
   KeptObjects kept{state, hashes};
   Configurer configurer{settings, state, leftovers};
+  StepInputs steps{settings, state, hashes};
   TreeGuard guard{tree};
 
   std::unique_ptr<BuildSystem> system;
@@ -75,6 +77,22 @@ struct Workspace::State {
 
   void run(const Command& command) {
     run_build_command(command, state.path() / "build.log", progress, activity ? &*activity : nullptr);
+  }
+
+  // Only a folder of our own can be swept.
+  bool watches_steps() const { return is_default_build_folder(settings) && !system->builds_anywhere(); }
+
+  void run_round(const Command& command) {
+    if (!watches_steps()) return run(command);
+    BuildActivity seen;
+    try {
+      run_build_command(command, state.path() / "build.log", progress, &seen);
+    } catch (const Error&) {
+      steps.add(seen);
+      throw;
+    }
+    steps.add(seen);
+    if (activity) activity->add(std::move(seen));
   }
 
   void configure() {
@@ -199,7 +217,7 @@ struct Workspace::State {
       if (round == 0 && system->builds_anywhere()) backdating.emplace(untracked_paths(), records);
       if (round == 0 && is_new_folder && !system->builds_anywhere())
         backdating.emplace(paths_in_build_folder(), records);
-      run(command);
+      run_round(command);
       configurer.note_cache(*system);
       if (activity) save_record(saved_activity(), *activity);
       update_change();
@@ -220,6 +238,16 @@ struct Workspace::State {
                     real_path(settings.build_dir).string());
       throw BuildFolderMoved{};
     }
+  }
+
+  // Returns whether the folder may hold stale outputs.
+  bool configure_and_build() {
+    configure();
+    choose_base(settings, repository, store, project);
+    open_session();
+    steps.start_build();
+    build_where_globs_allow();
+    return watches_steps() && steps.finish_build(outputs, project.idle_slots, session.change_id);
   }
 
   void take_stock(const BuildRecords& records) {
@@ -293,10 +321,12 @@ BuiltProject Workspace::build() {
   State& s = *state_;
   const auto started = std::chrono::steady_clock::now();
   fs::remove(s.saved_build());
-  s.configure();
-  choose_base(s.settings, s.repository, s.store, s.project);
-  s.open_session();
-  s.build_where_globs_allow();
+  if (s.configure_and_build()) {
+    s.progress.note("A step of the build may have left stale files, so all but the objects is made again");
+    s.configurer.outdate();
+    s.steps.remove_outputs();
+    s.configure_and_build();
+  }
   s.project.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
   save_record(s.saved_build(), SavedBuild{s.project, s.repository.root(), s.guard.state(), s.tree.products(), s.blobs});
   s.prepare_for_tests();

@@ -1,6 +1,7 @@
 #include "runner/judge/flow.h"
 
 #include <fmt/format.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <ranges>
@@ -12,6 +13,28 @@ namespace {
 
 // Going through the writers of a path for each of its users is too much where every test writes it.
 constexpr size_t most_listed_writers = 16;
+
+mode_t usual_folder_mode() {
+  static const mode_t mask = [] {
+    const mode_t old = umask(0);
+    umask(old);
+    return old;
+  }();
+  return S_IFDIR | (ACCESSPERMS & ~mask);
+}
+
+struct stat status_of(std::string_view path) {
+  struct stat status{};
+  stat(std::string(path).c_str(), &status);
+  return status;
+}
+
+// A time is part of the state only if somebody chose it.
+std::string attributes_of(const struct stat& status) {
+  const bool has_chosen_time = std::abs(status.st_mtime - status.st_ctime) > 1;
+  return fmt::format(" {:o} {} {} {}", status.st_mode, status.st_nlink, status.st_uid == geteuid(),
+                     has_chosen_time ? status.st_mtime : 0);
+}
 
 }  // namespace
 
@@ -38,7 +61,15 @@ const std::string& Flow::fingerprint(std::string_view path) {
   return entry->second;
 }
 
+// Making a folder harms nobody who then finds it, or a path in it, unless its mode is or was an unusual one.
+bool Flow::is_harmless_folder(std::string_view place, std::string_view path, const std::string& user) {
+  const mode_t mode = status_of(place).st_mode;
+  if (place != path) return !S_ISDIR(mode) || (mode & S_IRWXU) == S_IRWXU;
+  return (mode & ~S_ISGID) == usual_folder_mode() && base_.states_found(fingerprint(path), user).empty();
+}
+
 std::vector<const Writers*> Flow::other_writers(size_t execution, std::string_view path, const PathUse& use) {
+  const std::string& user = history_.nodes()[execution].name();
   std::vector<const Writers*> found;
   for (std::string_view place = path; !place.empty(); place = folder_of(place)) {
     const Writers* writers = history_.writers_of(place);
@@ -46,10 +77,8 @@ std::vector<const Writers*> Flow::other_writers(size_t execution, std::string_vi
     if (writers == nullptr || !writers->any_but(execution) || std::ranges::any_of(shared_folders_, lies_within))
       continue;
     shared_.insert(place);
-    // Renaming or removing a folder touches all that is in it. Making one harms nobody who then finds it.
-    std::error_code missing;
-    if (use.missed || !writers->only_created || (place == path && !fs::is_directory(place, missing)))
-      found.push_back(writers);
+    // Renaming or removing a folder touches all that is in it.
+    if (use.missed || !writers->only_created || !is_harmless_folder(place, path, user)) found.push_back(writers);
   }
   const Writers* into = use.listed ? history_.writers_into(path) : nullptr;
   if (into != nullptr && into->any_but(execution)) found.push_back(into);
@@ -61,14 +90,14 @@ std::string Flow::state_found(size_t execution, std::string_view path, const Pat
   if (use.found_absent()) return absent_state;
   if (use.missed || use.listed) return "";
   if (!use.looked && !use.read) return "present";
-  std::error_code failure;
-  if (fs::is_directory(path, failure)) return "folder";
+  const struct stat status = status_of(path);
+  if (S_ISDIR(status.st_mode)) return fmt::format("folder {:o}", status.st_mode);
   const Writers* writers = history_.writers_of(path);
   if (writers != nullptr && !writers->all_before({execution, history_.nodes()[execution].lifetime()})) return "";
   const auto [entry, is_new] = contents_.try_emplace(path);
-  constexpr uintmax_t largest_compared = uintmax_t{64} << 20;
-  if (is_new && fs::file_size(path, failure) <= largest_compared) {
-    entry->second = hash_file(path) + std::to_string(static_cast<int>(fs::status(path, failure).permissions()));
+  constexpr off_t largest_compared = 64 << 20;
+  if (is_new && S_ISREG(status.st_mode) && status.st_size <= largest_compared) {
+    entry->second = hash_file(path) + attributes_of(status);
   }
   return entry->second;
 }
@@ -124,9 +153,8 @@ void Flow::link_path(size_t execution, std::string_view path, const PathUse& use
     for (const auto& [writer, lifetime] : writers->all()) {
       const bool is_beside = lifetime.overlaps(self.lifetime);
       const bool is_earlier = use.learnt() && lifetime.ended_before(self.lifetime);
-      if (writer == execution ||
-          !(is_beside || ((is_earlier || all_count) && writers->all().size() <= most_listed_writers)))
-        continue;
+      const bool counts = is_beside || ((is_earlier || all_count) && writers->all().size() <= most_listed_writers);
+      if (writer == execution || !counts) continue;
       link.writers.push_back(writer);
       const bool has_own_address = use.first_write == Access::create && is_address(path);
       if (is_beside && writers == history_.writers_of(path) && !has_own_address) link.beside.push_back(writer);
@@ -159,9 +187,9 @@ void Flow::link_paths(size_t execution) {
   if (scan.has_unwatched_program) link_unwatched(execution);
 }
 
-void Flow::add_round(std::vector<Own> owns) {
+void Flow::add_round(const std::vector<Own>& owns) {
   const size_t first = nodes_.size();
-  for (Own& own : owns) {
+  for (const Own& own : owns) {
     by_name_[history_.nodes()[nodes_.size()].name()].push_back(nodes_.size());
     nodes_.push_back({.own = own, .carried = own.met});
   }

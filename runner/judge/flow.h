@@ -32,7 +32,7 @@ class Flow {
        const Fingerprints& fingerprints, Catalog& catalog);
 
   // One for each execution of the history's last round.
-  void add_round(std::vector<Own> owns);
+  void add_round(const std::vector<Own>& owns);
 
   const Reach& carried(size_t execution) const { return nodes_[execution].carried; }
   Reach through_prerequisites(size_t execution) const;
@@ -68,6 +68,7 @@ class Flow {
   void link_paths(size_t execution);
   void link_path(size_t execution, std::string_view path, const PathUse& use);
   void link_unwatched(size_t execution);
+  bool is_harmless_folder(std::string_view place, std::string_view path, const std::string& user);
   std::vector<const Writers*> other_writers(size_t execution, std::string_view path, const PathUse& use);
   std::string state_found(size_t execution, std::string_view path, const PathUse& use);
   void add_lapsed_writers(Link& link, std::string_view path, const std::string& user);

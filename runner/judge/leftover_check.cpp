@@ -28,8 +28,7 @@ const PathUse* LeftoverCheck::use_at_start_of(size_t first_attempt, std::string_
     const bool is_earlier_daemon = lifetime.end == UINT64_MAX && lifetime.start < first.lifetime().start;
     if (node.round >= before_round || lifetime.ended_before(first.lifetime()) || is_earlier_daemon) continue;
     const PathUse& use = node.scan->uses.at(path);
-    // Whoever connects counts as a writer, but what a server keeps cannot be seen.
-    if (!use.discarded && is_address(path)) continue;
+    if (!use.discarded && is_address(path)) continue;  // it only connected
     const auto own = first.scan->uses.find(path);
     return own != first.scan->uses.end() && (own->second.learnt() || own->second.first_write) ? &own->second : &use;
   }
@@ -52,9 +51,25 @@ std::set<std::string> LeftoverCheck::made_since(size_t first_attempt) const {
   return made;
 }
 
+// What a server keeps cannot be seen, so whatever another test told it meanwhile may be what the first attempt lacked.
+bool LeftoverCheck::has_served_others(size_t retry, size_t first_attempt, std::string_view path) const {
+  const PathHistory::Node& first = history_.nodes()[first_attempt];
+  const auto own = first.scan->uses.find(path);
+  const Writers* clients = history_.writers_of(path);
+  if (own == first.scan->uses.end() || !own->second.read || own->second.discarded || clients == nullptr) return false;
+  const auto came_meanwhile = [&](const Writers::Entry& client) {
+    const PathHistory::Node& node = history_.nodes()[client.execution];
+    return node.round < history_.nodes()[retry].round && node.name() != first.name() &&
+           !client.lifetime.ended_before(first.lifetime()) && !node.scan->uses.at(path).discarded;
+  };
+  return std::ranges::any_of(clients->all(), came_meanwhile) && is_address(path);
+}
+
 bool LeftoverCheck::is_leftover(size_t retry, size_t first_attempt, std::string_view path, const PathUse& use) const {
   const PathHistory::Node& again = history_.nodes()[retry];
   const PathUse* then = use_at_start_of(first_attempt, path, again.round);
+  if (then == nullptr && has_served_others(retry, first_attempt, path))
+    then = &history_.nodes()[first_attempt].scan->uses.at(path);
   if (then == nullptr || (then->found_absent() && use.found_absent())) return false;
   const auto& writers = history_.writers_of(path)->all();
   const auto has_set_the_scene = [&](const Writers::Entry& writer) {

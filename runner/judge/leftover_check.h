@@ -22,6 +22,7 @@ class LeftoverCheck {
  private:
   std::optional<size_t> first_attempt_of(size_t retry) const;
   const PathUse* use_at_start_of(size_t first_attempt, std::string_view path, size_t before_round) const;
+  bool has_served_others(size_t retry, size_t first_attempt, std::string_view path) const;
   bool is_leftover(size_t retry, size_t first_attempt, std::string_view path, const PathUse& use) const;
 
   const PathHistory& history_;

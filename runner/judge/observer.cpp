@@ -72,7 +72,7 @@ const std::vector<Observation>& Observer::observe(std::vector<Trial> trials) {
                    fmt::format("no test serves {}, and a program that may do so holds", flow_.display_path(address)));
     }
   }
-  flow_.add_round(std::move(owns));
+  flow_.add_round(owns);
   save_tainted_files(project_, history_, flow_, catalog_);
   add_what_other_tests_bring(round.observations);
   if (rounds_.size() == 1) {

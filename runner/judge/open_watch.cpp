@@ -11,6 +11,14 @@
 
 namespace flakecov {
 
+fs::path folder_altered_by(const ChangedInput& input) {
+  if (input.status == FileStatus::modified || input.derived) return {};
+  fs::path folder = fs::path(input.path).parent_path();
+  for (std::error_code missing; !fs::exists(folder, missing) && folder.has_relative_path();)
+    folder = folder.parent_path();
+  return folder;
+}
+
 bool KernelOpens::may_have_opened(uint64_t test, const std::string& path) const {
   const auto file = files.find(path);
   return file == files.end() || std::ranges::any_of(file->second.running, [&](const std::set<uint64_t>& running) {
@@ -18,15 +26,19 @@ bool KernelOpens::may_have_opened(uint64_t test, const std::string& path) const 
          });
 }
 
+void OpenWatch::watch(const std::string& path) {
+  if (descriptor_ < 0) descriptor_ = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+  // Closes keep the kernel from folding two opens into one event.
+  const int number = inotify_add_watch(descriptor_, path.c_str(), IN_OPEN | IN_CLOSE);
+  if (number >= 0 && opens_.files.try_emplace(path).second) watched_.emplace(number, path);
+}
+
 OpenWatch::OpenWatch(const BuiltProject& project, fs::path running_folder)
     : running_folder_(std::move(running_folder)) {
   for (const ChangedInput& input : project.inputs) {
     std::error_code ignored;
-    if (!fs::is_regular_file(fs::symlink_status(input.path, ignored))) continue;
-    if (descriptor_ < 0) descriptor_ = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
-    // Closes keep the kernel from folding two opens into one event.
-    const int watch = inotify_add_watch(descriptor_, input.path.c_str(), IN_OPEN | IN_CLOSE);
-    if (watch >= 0 && opens_.files.try_emplace(input.path).second) watched_.emplace(watch, input.path);
+    if (fs::is_regular_file(fs::symlink_status(input.path, ignored))) watch(input.path);
+    if (const fs::path folder = folder_altered_by(input); !folder.empty()) watch(folder);
   }
   if (watched_.empty()) return;
   if (std::error_code ignored; fs::create_directory(running_folder_, ignored)) {
@@ -70,7 +82,7 @@ void OpenWatch::read_events() {
         const uint64_t test = std::strtoull(at + sizeof event, nullptr, 10);
         opens_.tests.insert(test);
         (event.mask & IN_CREATE) != 0 ? void(running_.insert(test)) : void(running_.erase(test));
-      } else if ((event.mask & IN_OPEN) != 0) {
+      } else if ((event.mask & IN_OPEN) != 0 && event.len == 0) {
         for (auto [file, end] = watched_.equal_range(event.wd); file != end; ++file) {
           ++opens_.files[file->second].count;
           opens_.files[file->second].running.insert(running_);

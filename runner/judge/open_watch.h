@@ -10,6 +10,9 @@
 
 namespace flakecov {
 
+// The folder that gained or lost this input; empty if it was only edited, or is a by-product.
+fs::path folder_altered_by(const ChangedInput& input);
+
 // What the kernel saw during a round. A test is named by the start of its lifetime.
 struct KernelOpens {
   struct File {
@@ -17,7 +20,7 @@ struct KernelOpens {
     std::set<std::set<uint64_t>> running;  // at each open
   };
 
-  std::map<std::string, File> files;  // the changed inputs that were watched throughout
+  std::map<std::string, File> files;  // changed inputs, and folders that gained or lost one, if watched throughout
   std::set<uint64_t> tests;           // those whose start was seen
 
   bool may_have_opened(uint64_t test, const std::string& path) const;
@@ -34,6 +37,7 @@ class OpenWatch {
   KernelOpens finish();
 
  private:
+  void watch(const std::string& path);
   void read_events();
   void stop();
 

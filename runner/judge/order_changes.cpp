@@ -19,7 +19,7 @@ void OrderChanges::note_sequence(const std::vector<Trial>& trials) {
     if (!places.empty() && places.back().scheduled->position > 0)
       by_schedule[places.back().schedule].push_back(&places.back());
   }
-  const auto mark = [&](auto first, auto end, auto is_before) {
+  const auto mark = [&](auto first, const auto& end, auto is_before) {
     for (auto farthest = first; first != end; ++first) {
       if (is_before((*first)->scheduled->position, (*farthest)->scheduled->position)) {
         overtaken_.try_emplace(*(*first)->runner_test, *(*farthest)->runner_test);

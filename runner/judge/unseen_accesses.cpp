@@ -19,6 +19,28 @@ size_t traced_opens(const Scan& scan, const std::string& path) {
   return is_loaded ? UINT32_MAX : use != scan.uses.end() ? use->second.opens : 0;
 }
 
+using ScansByStart = std::unordered_map<uint64_t, Scan*>;
+
+std::vector<Scan*> scans_of(const std::set<uint64_t>& starts, const ScansByStart& by_start) {
+  std::vector<Scan*> scans;
+  for (const uint64_t start : starts) {
+    if (by_start.contains(start)) scans.push_back(by_start.at(start));
+  }
+  return scans;
+}
+
+// A folder is opened for other ends than listing too, so this calls only for a confirmation.
+void note_unseen_listings(const ChangedInput& input, const KernelOpens& opens, const ScansByStart& by_start) {
+  const auto folder = opens.files.find(folder_altered_by(input));
+  if (folder == opens.files.end()) return;
+  for (const std::set<uint64_t>& starts : folder->second.running) {
+    const std::vector<Scan*> running = scans_of(starts, by_start);
+    if (std::ranges::any_of(running, [&](const Scan* scan) { return scan->uses.contains(folder->first); })) continue;
+    for (Scan* scan : running)
+      scan->unproven = "it may have listed the folder of " + input.change.file + " out of sight";
+  }
+}
+
 }  // namespace
 
 void add_unseen_writes(std::vector<Trial>& trials, const BuiltProject& now) {
@@ -47,18 +69,16 @@ std::set<std::string> doubt_unseen_reads(const std::vector<Trial>& trials, std::
   std::set<std::string> opened_outside;
   if (trials.empty() || !trials.front().opens) return opened_outside;
   const KernelOpens& opens = *trials.front().opens;
-  std::unordered_map<uint64_t, Scan*> by_start;
+  ScansByStart by_start;
   for (size_t at = 0; at < trials.size(); ++at) by_start[trials[at].execution.lifetime.start] = &scans[at];
   for (const ChangedInput& input : project.inputs) {
+    note_unseen_listings(input, opens, by_start);
     const auto file = opens.files.find(input.path);
     // Compiles are no part of a test, and are not traced.
     if (file == opens.files.end() || (input.compiled && trials.front().compiled_meanwhile)) continue;
     std::set<Scan*> present;
     for (const std::set<uint64_t>& starts : file->second.running) {
-      std::vector<Scan*> running;
-      for (const uint64_t start : starts) {
-        if (by_start.contains(start)) running.push_back(by_start.at(start));
-      }
+      const std::vector<Scan*> running = scans_of(starts, by_start);
       if (running.empty()) opened_outside.insert(input.path);
       present.insert(running.begin(), running.end());
       if (std::ranges::any_of(running, [&](const Scan* scan) { return traced_opens(*scan, input.path) > 0; })) continue;

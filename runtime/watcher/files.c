@@ -50,6 +50,7 @@ static int note_link(int from_base, const char* from, int to_base, const char* t
                      int result) {
   if (result != 0) {
     if (errno == EFAULT) return result;
+    if (errno == ENOTEMPTY) note_access(FLAKECOV_LIST, to_base, to);
     note_presence(from_base, from);
     note_presence(to_base, to);
     return result;
@@ -123,6 +124,11 @@ CHANGES(FLAKECOV_REMOVE, int, unlinkat, (int base, const char* path, int flags),
 CHANGES(FLAKECOV_WRITE, int, chmod, (const char* path, mode_t mode), (path, mode), AT_FDCWD, -1)
 CHANGES(FLAKECOV_WRITE, int, fchmodat, (int base, const char* path, mode_t mode, int flags), (base, path, mode, flags),
         base, -1)
+
+CHANGES(FLAKECOV_WRITE, int, utime, (const char* path, const void* times), (path, times), AT_FDCWD, -1)
+CHANGES(FLAKECOV_WRITE, int, utimes, (const char* path, const void* times), (path, times), AT_FDCWD, -1)
+CHANGES(FLAKECOV_WRITE, int, utimensat, (int base, const char* path, const void* times, int flags),
+        (base, path, times, flags), base, -1)
 
 // Afterwards, a relative path would lead elsewhere.
 WRAPPER(int, chdir, (const char* path)) {

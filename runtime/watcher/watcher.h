@@ -29,9 +29,9 @@ bool is_missing(int base, const char* path);
 // For a call whose result does not tell whether this path was there.
 void note_presence(int base, const char* path);
 
-// A change that failed has at most learnt whether the file is there.
+// A change that failed has at most learnt whether the file is there, or that the folder is not empty.
 static inline void note_change(enum flakecov_access change, int base, const char* path, bool changed) {
-  note_lookup(changed ? change : FLAKECOV_LOOK, base, path, changed);
+  note_lookup(changed ? change : errno == ENOTEMPTY ? FLAKECOV_LIST : FLAKECOV_LOOK, base, path, changed);
 }
 
 // As fstatat64, which glibc exports only from 2.33, and logged.

@@ -111,7 +111,7 @@ def test_a_file_that_a_test_made_carries_the_change_into_the_next_run(project):
     project.write({"data.in": "bad"})
     assert project.flakecov("run").verdict("t") == "suspect"
     again = judge(project, *EVIDENCE_ALONE)
-    assert again.verdict("t") == "likely-flaky" and "wrote it in an earlier run" in again.output
+    assert again.status == 1 and "wrote it in an earlier run" in again.tests["t"]["changes"][0]["detail"]
 
 
 @pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
@@ -132,3 +132,61 @@ def test_a_test_does_not_pass_on_what_an_earlier_run_left(project):
     create(project, TOOL + "add_test(writer tool)\n" + shell_test("reader", "cat made"), files={"tool.c": source})
     project.edit("tool.c", "made", "other")
     assert judge(project).status == 1
+
+
+GENERATOR = '#include <stdio.h>\nint main(void) { return !fopen("good", "w"); }\n'
+ALWAYS = "add_custom_target(always ALL COMMAND {})\n"
+RULE = "add_custom_command(OUTPUT {0} COMMAND {1})\nadd_custom_target(rule ALL DEPENDS {0})\n"
+
+# The build's rules, the test, the files, and the one in which "good" becomes "bad".
+UNDECLARED = {
+    "header that makes a source": (
+        "add_custom_command(OUTPUT made.c COMMAND cp ../../made.h made.c)\nadd_executable(t made.c)\n", "./t",
+        {"unused.c": "", "made.h": 'int main(void) { return *"good" != 103; }'}, "made.h"),
+    "script that makes a source": (
+        "add_custom_command(OUTPUT made.c COMMAND sh ../../make.sh)\nadd_executable(t made.c)\n", "./t",
+        {"unused.c": "", "make.sh": """echo 'int main(void) { return *"good" != 103; }' >made.c"""}, "make.sh"),
+    "page copied after a link": (AFTER_LINK.format("cp ../../in.md ."), "grep good in.md",
+                                 {"tool.c": MAIN, "in.md": "good"}, "in.md"),
+    "generator that renames its output": (TOOL + ALWAYS.format("tool"), "cat good", {"tool.c": GENERATOR}, "tool.c"),
+    "generator that is no dependency": (TOOL + RULE.format("stamp", "tool COMMAND touch stamp"), "cat good",
+                                        {"tool.c": GENERATOR}, "tool.c"),
+}
+
+
+@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+@pytest.mark.parametrize("name", UNDECLARED)
+def test_a_step_runs_again_when_an_input_that_its_rule_lacks_changes(project, name, generator):
+    project.env["CMAKE_GENERATOR"] = generator
+    cmake, victim, files, edited = UNDECLARED[name]
+    create(project, cmake + shell_test("victim", victim), files=files)
+    project.edit(edited, "good", "bad")
+    result = judge(project)
+    assert (result.verdict("victim"), "stale files" in result.output) == ("suspect", True), result.output
+    assert "stale files" not in project.flakecov("run").output
+
+
+def test_a_copy_goes_with_its_original(project):
+    cmake = ALWAYS.format("${CMAKE_COMMAND} -E copy_directory ../../include stage") + shell_test("t", "cat stage/a.h")
+    create(project, cmake, files={"include/a.h": ""})
+    project.git("mv", "include/a.h", "include/b.h")
+    assert judge(project).verdict("t") == "suspect"
+
+
+@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+def test_rules_that_name_their_inputs_cost_no_second_build(project, generator):
+    project.env["CMAKE_GENERATOR"] = generator
+    cmake = RULE.format("copy", "cp ../../in.md copy DEPENDS in.md") + """
+        enable_language(CXX)
+        include(GoogleTest)
+        add_executable(t t.cpp lib.c)
+        target_link_libraries(t gtest gtest_main)
+        gtest_discover_tests(t)
+    """
+    create(project, cmake, files={"in.md": "", "lib.c": "int one(void) { return 1; }\n",
+                                  "t.cpp": "#include <gtest/gtest.h>\nTEST(S, A) {}\n"})
+    project.edit("t.cpp", "TEST(S, A) {}", "TEST(S, A) {}\nTEST(S, B) {}")
+    project.edit("lib.c", "1", "2")
+    assert "stale files" not in judge(project).output
+    project.write({"in.md": "new"})
+    assert "stale files" not in judge(project).output

@@ -114,6 +114,42 @@ def test_a_test_that_finds_a_file_as_at_the_base_is_not_linked_to_its_writer(pro
     assert reader["verdict"] == "likely-flaky" and "shares made with the test writer" in reader["reason"]
 
 
+@pytest.mark.parametrize("before, after, victim", [
+    ("mkdir d", "mkdir d; echo >d/log", "rmdir d"),
+    ("mkdir d", "mkdir d; echo >d/log", "mkdir -p new; mv -T new d"),
+    ("(umask 77; mkdir d)", "mkdir d", "test $(stat -c %a d) = 700"),
+    ("mkdir d", "(umask 77; mkdir d)", "test $(stat -c %a d) != 700"),
+    ("echo >f; touch -d @5 f", "echo >f", "test $(stat -c %Y f) = 5"),
+    ("echo >f; ln f g", "echo >f; cp f g", "test f -ef g")])
+def test_a_writer_that_alters_more_than_contents(project, before, after, victim):
+    create(project, shell_test("writer", "sh ../../write.sh") + shell_test("victim", victim),
+           files={"write.sh": before})
+    project.write({"write.sh": after})
+    assert judge(project, fresh=True).verdict("victim") == "likely-flaky"
+
+
+def test_a_retry_does_not_pass_on_what_a_later_test_told_a_server(project):
+    def job(*requests):
+        server = subprocess.Popen([project.root.parent / "peer", project.root, "serve"], stdout=subprocess.PIPE)
+        server.stdout.readline()
+        for request in requests:
+            project.sh("sh", "-c", request)
+        result = judge(project)
+        server.kill()
+        server.wait()
+        return result
+
+    ask = f"{project.root.parent}/peer {project.root} ask"
+    head = "cmake_minimum_required(VERSION 3.20)\nproject(p NONE)\nenable_testing()\n"
+    project.write({"CMakeLists.txt": head + shell_test("victim", ask) + shell_test("later", ask), "ci.sh": ask,
+                   "peer.c": PEER.replace("return 'y'", "static int calls; return calls++ ? 'y' : 'n'")})
+    project.sh("cc", "-o", "../peer", "peer.c").check_returncode()
+    assert job(ask).status == 0
+    project.write({"ci.sh": ""})
+    result = job()
+    assert result.status == 1 and "which clears nothing" in result.output, result.output
+
+
 def test_tests_that_change_places(project):
     tests = [shell_test("writer", "echo >made"), shell_test("victim", "cat made")]
     create(project, "".join(tests))

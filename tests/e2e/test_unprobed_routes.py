@@ -15,6 +15,13 @@ STATIC = """
       return stat("../../logo.png", &logo) || logo.st_size > 100;
     }
 """
+EXPANDS = """
+    #include <wordexp.h>
+    int main(void) {
+      wordexp_t pages;
+      return wordexp("../../docs/*.md", &pages, 0) || pages.we_wordc != 1;
+    }
+"""
 
 # The CMake code, the files at the base, and what the commit makes of them. None deletes a file.
 COMMITS = {
@@ -33,6 +40,8 @@ COMMITS = {
         {"sub/help.c": None}),
     "page that make's wildcard gains": (
         MAKE, {"sub/Makefile": "all:\n\ttest '$(wildcard *.md)' = a.md\n", "sub/a.md": ""}, {"sub/b.md": ""}),
+    "page that the C library's own listing gains": (
+        "add_executable(t t.c)\nadd_test(victim t)\n", {"t.c": EXPANDS, "docs/a.md": ""}, {"docs/b.md": ""}),
     "size of a library": (
         LIBRARY + shell_test("victim", "test $(stat -c %s libl.so) -lt 2000000"), {"l.c": "char table[3] = {1};"},
         {"l.c": "char table[3000000] = {1};"}),

@@ -1,0 +1,69 @@
+#include "runner/build/step_inputs.h"
+
+#include <algorithm>
+
+#include "runner/build/own_folders.h"
+#include "support/hash.h"
+
+namespace flakecov {
+
+StepInputs::StepInputs(const Settings& settings, const StateFolder& state, FileHashes& hashes)
+    : settings_(settings), path_(state.path() / "steps"), hashes_(hashes) {}
+
+void StepInputs::start_build() {
+  seen_ = {};
+  record_ = load_record<StepRecord>(path_).value_or(StepRecord{});
+  std::erase_if(record_.written, [](const std::string& path) { return file_stamp(path).empty(); });
+  if (record_.written.empty()) record_ = {};
+}
+
+std::string StepInputs::hash_of(const std::string& path) {
+  std::error_code no_folder;
+  std::set<std::string> names;
+  for (const fs::directory_entry& entry : fs::directory_iterator(path, no_folder)) names.insert(entry.path());
+  return no_folder ? hashes_.exact(path) : hash_text(join(Words(names.begin(), names.end()), "\n"));
+}
+
+void StepInputs::add(const BuildActivity& round) {
+  seen_.add(round);
+  hashes_.look_again();
+  const auto note_input = [&](const std::string& path) { record_.read[path] = hash_of(path); };
+  for (const std::set<std::string>* paths : {&round.read, &round.listed, &round.sought}) {
+    for (const std::string& path : *paths) {
+      // Python only examines a module whose bytecode it has cached.
+      const bool is_input = paths == &round.sought ? path.ends_with(".py") : !path.ends_with(".pyc");
+      if (is_input && is_project_file(path, settings_)) note_input(path);
+    }
+  }
+  std::ranges::for_each(round.programs, note_input);
+  record_.written.insert(round.written.begin(), round.written.end());
+  save_record(path_, record_);
+}
+
+bool StepInputs::finish_build(const BuildOutputs& outputs, const std::set<uint32_t>& idle_slots,
+                              const std::string& change_id) {
+  std::erase_if(record_.written, [&](const std::string& path) {
+    return !outputs.contains(path) || outputs.at(path).kind == OutputKind::build_file ||
+           !is_within(path, settings_.build_dir);
+  });
+  const auto was_missed = [&](const auto& input) { return hash_of(input.first) != input.second; };
+  const auto was_left = [&](const std::string& path) {
+    return !seen_.written.contains(path) && outputs.at(path).kind == OutputKind::file;
+  };
+  // A generator whose code has changed may have ceased to write a file.
+  const bool ran_change = change_id != record_.change_id && !std::ranges::includes(idle_slots, seen_.hits);
+  if (std::ranges::any_of(record_.read, was_missed) || (ran_change && std::ranges::any_of(record_.written, was_left))) {
+    return true;
+  }
+  record_.change_id = change_id;
+  save_record(path_, record_);
+  return false;
+}
+
+void StepInputs::remove_outputs() {
+  std::error_code failure;
+  for (const std::string& path : record_.written) fs::remove(path, failure);
+  fs::remove(path_);
+}
+
+}  // namespace flakecov
