@@ -71,7 +71,7 @@ static const char* sleep_too_briefly(struct seed seed) {
   return was_done ? NULL : "the worker had not finished";
 }
 
-// The neighbour's descriptor outlives ours, and with it the lock.
+// The neighbour's descriptor outlives ours, and with it the lock. It is another program, and so holds no change.
 static const char* share_a_lock(struct seed seed) {
   enum { longest_hold_microseconds = 500000 };
   const char* path = path_in(folder, "lock", seed.number);
@@ -80,8 +80,10 @@ static const char* share_a_lock(struct seed seed) {
     if (flock(held, LOCK_EX | LOCK_NB) == 0 && fork() == 0) {
       dup2(held, 0);
       closefrom(1);
-      usleep(uniform() * longest_hold_microseconds);
-      _exit(0);
+      char duration[32];
+      snprintf(duration, sizeof duration, "%de-6", (int)(uniform() * longest_hold_microseconds));
+      execlp("sleep", "sleep", duration, NULL);
+      _exit(1);
     }
     close(held);
   }

@@ -7,6 +7,8 @@
 namespace flakecov {
 
 inline constexpr const char* session_variable = "FLAKECOV_SESSION";
+// Set where the trace is that of a build, and not of a test.
+inline constexpr const char* watched_build_variable = "FLAKECOV_WATCHED_BUILD";
 
 struct SessionFile {
   FileStatus status = FileStatus::modified;

@@ -31,6 +31,7 @@ FLAKECOV_RECORD(Unit, kind, source, output, compiler, language, preprocessor_fla
 struct UnitRecord {
   Unit unit;
   Words system_inputs;
+  Words command_files;     // those of ours that its command names for the compiler: response files, specs, launchers
   std::string stamp;       // of the output
   std::string change_key;  // of the UnitChange that it was built for
   std::string change_id;   // of the session
@@ -39,7 +40,8 @@ struct UnitRecord {
   std::string insertions_hash;
   std::string depfile;
 };
-FLAKECOV_RECORD(UnitRecord, unit, system_inputs, stamp, change_key, change_id, findings, insertions_hash, depfile)
+FLAKECOV_RECORD(UnitRecord, unit, system_inputs, command_files, stamp, change_key, change_id, findings, insertions_hash,
+                depfile)
 
 struct LinkInput {
   std::string path;

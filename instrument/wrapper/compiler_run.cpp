@@ -140,7 +140,8 @@ ProcessResult CompilerRun::run_with(const Additions& additions) {
     }
     serve_probed_text(redirection.emplace(), *additions.insertions, sources);
     command.environment.merge(redirection->environment());
-    write_file(folder.path() / prelude_name, prelude_text(*additions.insertions, command_.has_flag("-flto")));
+    const bool needs_symbols = command_.has_flag("-flto") || command_.has_flag("-fsanitize");
+    write_file(folder.path() / prelude_name, prelude_text(*additions.insertions, needs_symbols));
     arguments = {"-include", folder.path() / prelude_name};
   }
   append(arguments, arguments_with(additions));

@@ -15,6 +15,30 @@ bool is_cache_masquerade(const std::string& compiler) {
   return !found || !is_compiler_name(real_path(*found).filename().native());
 }
 
+Words command_files(const CompilerCommand& command, const Unit& unit, const Session& session) {
+  Words candidates;
+  bool is_program = true;
+  for (const std::string& word : command.words()) {
+    if (word.starts_with('@')) candidates.push_back(word.substr(1));
+    if (is_program) candidates.push_back(word);
+    is_program = is_program && word != command.compiler();
+  }
+  for (const std::string& flag : unit.codegen_flags) {
+    if (const std::string value = flag.substr(flag.rfind('=') + 1); !value.starts_with('-'))
+      candidates.push_back(value);
+  }
+  Words files;
+  for (const std::string& candidate : candidates) {
+    std::error_code missing;
+    if (!fs::is_regular_file(candidate, missing)) continue;
+    // The build folder's are written anew for each compile.
+    const fs::path file = real_path(fs::absolute(candidate));
+    const bool is_built = session.build_dir != session.root && is_within(file, session.build_dir);
+    if (session.is_ours(file) && !is_built) files.push_back(file);
+  }
+  return files;
+}
+
 }  // namespace
 
 InputFinder::InputFinder(const CompilerCommand& command, const Session& session, const StateFolder& state)
@@ -65,6 +89,7 @@ std::optional<Words> InputFinder::precompiled_inputs(const Unit& unit) const {
 }
 
 void InputFinder::find(UnitRecord& record) {
+  record.command_files = command_files(command_, record.unit, session_);
   auto listed = listed_inputs(record.unit);
   const auto precompiled = precompiled_inputs(record.unit);
   if (!listed || !precompiled) return scan(record);

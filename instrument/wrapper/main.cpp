@@ -54,6 +54,11 @@ void restore_cache_settings(const StateFolder& state) {
 int build_out_of_sight(const Words& words) {
   Words again{installed_program(own_name)};
   append(again, words);
+  if (!environment_value(watched_build_variable).empty()) {
+    setenv(trace_variable, "", 1);
+    die_if_interrupted();
+    become(again);
+  }
   const int status = run_process({again, {}, {{trace_variable, ""}}}, {.capture = Capture::nothing}).exit_code;
   if (status != 0) run_process({words, {}, {{nested_variable, "1"}}});
   return status;

@@ -28,8 +28,8 @@ std::pair<size_t, size_t> window_of(const std::set<Insertion>& insertions) {
 // optimiser could move it past the crash that it is there to explain; it is atomic for ThreadSanitizer's sake. The
 // array is aligned beyond what AddressSanitizer pads, and the structure is a flakecov_window (runtime/hits.h).
 // GCC's LTO compresses names, but gives a variable with a long value a section that bears its name.
-// Otherwise the names are kept out of the symbol table, which tests inspect. LTO could not tell such labels apart.
-std::string prelude_text(const std::set<Insertion>& insertions, bool optimises_at_link) {
+// Where LTO and sanitizers do not need them, the names are kept out of the symbol table, which tests inspect.
+std::string prelude_text(const std::set<Insertion>& insertions, bool needs_symbols) {
   std::string text = R"(#pragma GCC system_header
 #ifndef __ASSEMBLER__
 #define __FLAKECOV_LABEL(name) @LABEL
@@ -54,7 +54,7 @@ static struct __attribute__((__aligned__(@WINDOW_SIZE))) {
 )";
   const auto [first, end] = window_of(insertions);
   const std::pair<const char*, std::string> names[] = {
-      {"@LABEL", optimises_at_link ? "" : R"(__asm__(".L__flakecov_" #name))"},
+      {"@LABEL", needs_symbols ? "" : R"(__asm__(".L__flakecov_" #name))"},
       {"@FIRST", std::to_string(first)},
       {"@SIZE", std::to_string(end - first)},
       {"@ALIGNMENT", std::to_string(FLAKECOV_TABLE_ALIGNMENT)},

@@ -73,6 +73,10 @@ class UnitAssessor {
     for (const std::string& file : embedded_.embedded_in(built.unit)) {
       module.changes.push_back({facts_.session.display_path(file), 0, "file", "embedded by " + source});
     }
+    for (const std::string& file : built.command_files) {
+      if (!facts_.session.changed.contains(file)) continue;
+      module.changes.push_back({facts_.session.display_path(file), 0, "flags", "tells how to compile " + source});
+    }
     add_system_change(built, module);
   }
 

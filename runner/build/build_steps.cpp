@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "instrument/records/session.h"
 #include "runner/suite/launch_folder.h"
 #include "runtime/hits.h"
 #include "support/error.h"
@@ -29,6 +30,7 @@ std::string failure_excerpt(const std::string& output) {
 
 void add_activity(const Trace& trace, BuildActivity& activity) {
   activity.incomplete |= !trace.damage.empty();
+  activity.ran_static_program |= !trace.unwatched_programs.empty();
   std::set<FileAccess> accesses;
   for (const Interval& interval : trace.intervals) {
     accesses.insert(interval.files.begin(), interval.files.end());
@@ -55,7 +57,8 @@ void BuildActivity::add(BuildActivity other) {
   written.merge(other.written);
   programs.merge(other.programs);
   hits.merge(other.hits);
-  incomplete = incomplete || other.incomplete;
+  incomplete |= other.incomplete;
+  ran_static_program |= other.ran_static_program;
 }
 
 void run_build_command(const Command& command, const fs::path& log, Progress& progress, BuildActivity* activity,
@@ -67,9 +70,10 @@ void run_build_command(const Command& command, const fs::path& log, Progress& pr
   if (activity != nullptr) {
     LaunchFolder launches(FLAKECOV_SLOT_COUNT);
     const fs::path files = launches.fresh_path();
-    result = run_process({launches.launch_words(files, {command.words}, {"-a", "-m", std::to_string(trace_megabytes)}),
-                          command.directory, command.environment},
-                         options);
+    Command watched = command;
+    watched.words = launches.launch_words(files, {command.words}, {"-a", "-m", std::to_string(trace_megabytes)});
+    watched.environment[watched_build_variable] = "1";
+    result = run_process(watched, options);
     add_activity(LaunchFolder::collect(files).trace, *activity);
   } else {
     result = LaunchFolder::run_guarded(command, options);

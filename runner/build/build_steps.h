@@ -14,14 +14,15 @@ struct BuildActivity {
   std::set<std::string> programs;  // of this build, that it ran
   std::set<uint32_t> hits;
   bool incomplete = false;
+  bool ran_static_program = false;
 
   void add(BuildActivity other);
 };
-FLAKECOV_RECORD(BuildActivity, read, sought, listed, written, programs, hits, incomplete)
+FLAKECOV_RECORD(BuildActivity, read, sought, listed, written, programs, hits, incomplete, ran_static_program)
 
 // Runs a step with its progress shown. If it fails, the error holds what the tools said. With `activity`, the step is
 // watched, and what it did is added.
 void run_build_command(const Command& command, const fs::path& log, Progress& progress, BuildActivity* activity,
-                       int trace_megabytes = 512);
+                       int trace_megabytes);
 
 }  // namespace flakecov

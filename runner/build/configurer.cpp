@@ -4,6 +4,7 @@
 
 #include "runner/build/own_folders.h"
 #include "runner/build/stale_outputs.h"
+#include "runner/file_kinds.h"
 #include "support/hash.h"
 
 namespace flakecov {
@@ -42,18 +43,18 @@ void Configurer::add_inputs(const BuildActivity& activity) {
   for (const std::string& path : activity.sought) {
     if (is_project_file(path, settings_)) record_.sought[path] = !file_stamp(path).empty();
   }
-  record_.is_traced = record_.is_traced && !activity.incomplete;
+  record_.is_traced = record_.is_traced && !activity.incomplete && !activity.ran_static_program;
   record_.lists_own_folder = activity.listed.contains(settings_.root / ".flakecov");
 }
 
-void Configurer::configure(BuildSystem& system, const TreeFiles& files, const TracedStep& run) {
+void Configurer::configure(BuildSystem& system, const TreeFiles& files, bool steps_are_known, const TracedStep& run) {
   if (system.cache_file().empty()) return;
   const std::string options = configure_options(settings_);
   const bool is_private = is_default_build_folder(settings_);
   const bool build_inputs_changed = record_.files.build_inputs != files.build_inputs;
   const bool files_changed = build_inputs_changed || record_.files.names != files.names;
   const bool is_outdated = record_.options != options || inputs_changed() || (files_changed && !record_.is_traced) ||
-                           (is_private && build_inputs_changed);
+                           (is_private && build_inputs_changed && !steps_are_known);
   const std::string cache = hash_file(system.cache_file());
   const bool is_ours = cache.empty() || cache == record_.cache || is_private;
   if (is_private && (is_outdated || files.commit.empty() || files.commit != record_.files.commit))
@@ -62,8 +63,9 @@ void Configurer::configure(BuildSystem& system, const TreeFiles& files, const Tr
     record_.users_paths = paths_below(settings_.build_dir, [&](const fs::path& path) { return path == state_.path(); });
   }
   if (is_ours && is_outdated) system.reset_cache();
-  if (is_private && is_outdated) remove_all_but_objects(settings_.build_dir, state_, record_.users_paths);
-  if (!fs::exists(system.cache_file())) record_ = {.users_paths = record_.users_paths, .is_traced = true};
+  std::optional<Sweep> sweep;
+  if (is_private && is_outdated) sweep.emplace(settings_.build_dir, state_, record_.users_paths);
+  if (!fs::exists(system.cache_file())) start_record(sweep && sweep->has_kept_downloads());
   // If configuring fails, it is done again, from the start where that is allowed.
   record_.options.clear();
   record_.cache = is_ours ? "unfinished" : "";
@@ -72,13 +74,30 @@ void Configurer::configure(BuildSystem& system, const TreeFiles& files, const Tr
       add_inputs(run(command));
     } catch (...) {
       note_cache(system);
+      if (sweep) sweep->keep_valid_objects();
       throw;
     }
   };
   system.configure(run_and_note, is_outdated || (files_changed && !system.notices_new_files()));
+  // What has changed and was not read again went into a download, as a patch does.
+  if (sweep && sweep->has_kept_downloads() && inputs_changed()) {
+    sweep->remove_downloads();
+    system.reset_cache();
+    start_record(false);
+    record_.cache = "unfinished";
+    system.configure(run_and_note, true);
+  }
+  if (sweep) sweep->keep_valid_objects();
   record_.options = options;
   record_.files = files;
   note_cache(system);
+}
+
+void Configurer::start_record(bool keeps_downloads) {
+  std::erase_if(record_.read, [&](const auto& file) {
+    return !keeps_downloads || is_configuration(fs::path(file.first).filename());
+  });
+  record_ = {.read = std::move(record_.read), .users_paths = std::move(record_.users_paths), .is_traced = true};
 }
 
 void Configurer::note_cache(const BuildSystem& system) {

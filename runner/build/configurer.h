@@ -31,7 +31,8 @@ class Configurer {
 
   Configurer(const Settings& settings, const StateFolder& state, Leftovers& leftovers);
 
-  void configure(BuildSystem& system, const TreeFiles& files, const TracedStep& run);
+  // Unless `steps_are_known`, any file may be an input of a step of the build.
+  void configure(BuildSystem& system, const TreeFiles& files, bool steps_are_known, const TracedStep& run);
 
   // Has the next configuring start afresh, as after a changed option.
   void outdate() {
@@ -47,6 +48,7 @@ class Configurer {
 
  private:
   bool inputs_changed() const;
+  void start_record(bool keeps_downloads);
   void add_inputs(const BuildActivity& activity);
 
   const Settings& settings_;

@@ -3,15 +3,21 @@
 #include <algorithm>
 
 #include "runner/build/build_outputs.h"
+#include "support/hash.h"
 #include "support/paths.h"
 
 namespace flakecov {
 namespace {
 
-// Downloaded dependencies keep track of themselves, and may not be at hand to fetch again.
-bool is_download(const fs::path& path, const fs::path& build_dir) {
-  return path == build_dir / "_deps" || path == build_dir / "vcpkg_installed" ||
-         (path.parent_path() == build_dir / "CMakeFiles" && file_name(path).starts_with("fc-"));
+// Downloaded dependencies may not be at hand to fetch again.
+std::vector<fs::path> download_folders(const fs::path& build_dir) {
+  std::vector<fs::path> folders{build_dir / "_deps", build_dir / "vcpkg_installed"};
+  std::error_code missing;
+  for (const fs::directory_entry& entry : fs::directory_iterator(build_dir / "CMakeFiles", missing)) {
+    if (file_name(entry.path()).starts_with("fc-")) folders.push_back(entry);
+  }
+  std::erase_if(folders, [](const fs::path& folder) { return !fs::exists(folder); });
+  return folders;
 }
 
 // Make compiles a target again if these are newer than its objects.
@@ -43,21 +49,57 @@ void outdate_objects_unless(const std::string& makefiles, const StateFolder& sta
   write_file(record, makefiles);
 }
 
-void remove_all_but_objects(const fs::path& build_dir, const StateFolder& state, std::set<std::string> kept) {
-  for (const Unit& unit : recorded_units(state)) {
+Sweep::Sweep(fs::path build_dir, const StateFolder& state, std::set<std::string> kept)
+    : build_dir_(std::move(build_dir)), units_(recorded_units(state)) {
+  for (const Unit& unit : units_) {
     if (fs::exists(state.link(unit.output))) continue;
     kept.insert({unit.output, unit.output + ".d"});
-    kept.insert(unit.inputs.begin(), unit.inputs.end());
     // What a compile writes beside its object, such as split debug information.
     for (const char* ending : {".dwo", ".gcno"}) kept.insert(fs::path(unit.output).replace_extension(ending));
   }
-  std::error_code failure;
-  const std::set<std::string> paths = paths_below(
-      build_dir, [&](const fs::path& path) { return path == state.path() || is_download(path, build_dir); });
-  // Backwards, so that a folder comes after what it holds.
-  std::for_each(paths.rbegin(), paths.rend(), [&](const std::string& path) {
-    if (!kept.contains(path) && !describes_target(path)) fs::remove(path, failure);
+  const std::vector<fs::path> downloads = download_folders(build_dir_);
+  std::set<std::string> paths = paths_below(build_dir_, [&](const fs::path& path) {
+    return path == state.path() || std::ranges::count(downloads, path) > 0;
   });
+  std::erase_if(paths, [&](const std::string& path) { return kept.contains(path) || describes_target(path); });
+  note_inputs([&](const std::string& input) { return paths.contains(input); });
+  std::error_code not_empty;
+  // Backwards, so that a folder comes after what it holds.
+  std::for_each(paths.rbegin(), paths.rend(), [&](const std::string& path) { fs::remove(path, not_empty); });
+}
+
+void Sweep::note_inputs(const std::function<bool(const std::string&)>& is_removed) {
+  std::error_code missing;
+  for (const Unit& unit : units_) {
+    for (const std::string& input : unit.inputs) {
+      if (removed_inputs_.contains(input) || !is_removed(input)) continue;
+      removed_inputs_[input] = {hash_file(input), fs::last_write_time(input, missing)};
+    }
+  }
+}
+
+bool Sweep::has_kept_downloads() const { return !download_folders(build_dir_).empty(); }
+
+void Sweep::remove_downloads() {
+  for (const fs::path& folder : download_folders(build_dir_)) {
+    note_inputs([&](const std::string& input) { return is_within(input, folder); });
+    fs::remove_all(folder);
+  }
+}
+
+void Sweep::keep_valid_objects() const {
+  std::set<std::string> lost;
+  for (const auto& [path, was] : removed_inputs_) {
+    if (was.hash.empty() || hash_file(path) != was.hash) {
+      lost.insert(path);
+    } else if (!fs::is_symlink(path)) {
+      fs::last_write_time(path, was.time);
+    }
+  }
+  for (const Unit& unit : units_) {
+    const bool is_valid = std::ranges::none_of(unit.inputs, [&](const auto& input) { return lost.contains(input); });
+    if (!is_valid && is_within(unit.output, build_dir_)) fs::remove(unit.output);
+  }
 }
 
 }  // namespace flakecov

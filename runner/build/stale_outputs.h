@@ -7,8 +7,30 @@
 
 namespace flakecov {
 
-// Those in `kept` stay too. The project must be configured afresh afterwards.
-void remove_all_but_objects(const fs::path& build_dir, const StateFolder& state, std::set<std::string> kept);
+class Sweep {
+ public:
+  // Empties the build folder but for objects, downloaded dependencies and what is in `kept`. The project must be
+  // configured afresh afterwards.
+  Sweep(fs::path build_dir, const StateFolder& state, std::set<std::string> kept);
+
+  bool has_kept_downloads() const;
+  void remove_downloads();
+
+  // After configuring. An object stays only if each of its generated inputs is back as it was.
+  void keep_valid_objects() const;
+
+ private:
+  struct Input {
+    std::string hash;
+    fs::file_time_type time;
+  };
+
+  void note_inputs(const std::function<bool(const std::string&)>& is_removed);
+
+  const fs::path build_dir_;
+  const std::vector<Unit> units_;
+  std::map<std::string, Input> removed_inputs_;
+};
 
 // Make does not compile again for a changed flag. Has the next build do so if the makefiles are not those of the last.
 void outdate_objects_unless(const std::string& makefiles, const StateFolder& state);

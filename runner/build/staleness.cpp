@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "instrument/command/flag_table.h"
 #include "instrument/records/set_aside.h"
 #include "runner/build/changed_symbols.h"
 #include "runner/build/libtool.h"
+#include "runner/build/mentions.h"
 
 namespace flakecov {
 namespace {
@@ -25,11 +27,23 @@ void remove_unfinished_outputs(const Session& session, const StateFolder& state)
   fs::remove_all(state.unfinished());
 }
 
+std::set<std::string> changed_data_files(const Session& session) {
+  std::set<std::string> files;
+  for (const auto& [path, file] : session.changed) {
+    if (language_of(path, false).empty()) files.insert(path);
+  }
+  return files;
+}
+
 class Ages {
  public:
-  bool is_older_than_inputs(const Unit& unit) {
-    const fs::file_time_type built = time_of(unit.output);
-    return std::ranges::any_of(unit.inputs, [&](const std::string& input) { return time_of(input) > built; });
+  explicit Ages(const Session& session) : embedded_(changed_data_files(session)) {}
+
+  bool is_older_than_inputs(const UnitRecord& record) {
+    const fs::file_time_type built = time_of(record.unit.output);
+    const auto is_newer = [&](const std::string& input) { return time_of(input) > built; };
+    return std::ranges::any_of(record.unit.inputs, is_newer) || std::ranges::any_of(record.command_files, is_newer) ||
+           std::ranges::any_of(embedded_.embedded_in(record.unit), is_newer);
   }
 
  private:
@@ -40,6 +54,7 @@ class Ages {
     return entry->second;
   }
 
+  EmbeddedFiles embedded_;
   std::unordered_map<std::string, fs::file_time_type> times_;
 };
 
@@ -65,7 +80,7 @@ bool remove_stale_outputs(BuildRecords& records, const SymbolChanges& symbols, c
   fs::remove_all(state.set_aside());
   forget_earlier_changes(records, session, state, kept);
   const std::set<const BuiltUnit*> in_the_way = kept.in_the_way(records, session);
-  Ages ages;
+  Ages ages(session);
   std::set<const BuiltUnit*> stale;
   for (const BuiltUnit& unit : records.units()) {
     const std::string& output = unit.unit.output;
@@ -82,7 +97,7 @@ bool remove_stale_outputs(BuildRecords& records, const SymbolChanges& symbols, c
       set_object_aside(unit, state);
     }
     if (is_wanted || !unit.fits_change(session) || in_the_way.contains(&unit) ||
-        (before_build && exists && (was_replaced || is_in_doubt || ages.is_older_than_inputs(unit.unit)))) {
+        (before_build && exists && (was_replaced || is_in_doubt || ages.is_older_than_inputs(unit)))) {
       stale.insert(&unit);
       remove_output(output);
       fs::remove(state.unit(output));

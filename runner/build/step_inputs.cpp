@@ -8,13 +8,19 @@
 namespace flakecov {
 
 StepInputs::StepInputs(const Settings& settings, const StateFolder& state, FileHashes& hashes)
-    : settings_(settings), path_(state.path() / "steps"), hashes_(hashes) {}
+    : settings_(settings),
+      path_(state.path() / "steps"),
+      hashes_(hashes),
+      record_(load_record<StepRecord>(path_).value_or(StepRecord{})) {}
 
-void StepInputs::start_build() {
+void StepInputs::start_build(const BuildRecords& records) {
   seen_ = {};
-  record_ = load_record<StepRecord>(path_).value_or(StepRecord{});
+  sources_.clear();
   std::erase_if(record_.written, [](const std::string& path) { return file_stamp(path).empty(); });
-  if (record_.written.empty()) record_ = {};
+  if (record_.written.empty()) record_.read.clear();
+  for (const BuiltUnit& built : records.units()) {
+    if (!record_.written.empty() && fs::exists(built.unit.output)) sources_[built.unit.output] = built.unit.source;
+  }
 }
 
 std::string StepInputs::hash_of(const std::string& path) {
@@ -36,6 +42,7 @@ void StepInputs::add(const BuildActivity& round) {
     }
   }
   std::ranges::for_each(round.programs, note_input);
+  record_.is_partial |= round.incomplete || round.ran_static_program;
   record_.written.insert(round.written.begin(), round.written.end());
   save_record(path_, record_);
 }
@@ -52,7 +59,10 @@ bool StepInputs::finish_build(const BuildOutputs& outputs, const std::set<uint32
   };
   // A generator whose code has changed may have ceased to write a file.
   const bool ran_change = change_id != record_.change_id && !std::ranges::includes(idle_slots, seen_.hits);
-  if (std::ranges::any_of(record_.read, was_missed) || (ran_change && std::ranges::any_of(record_.written, was_left))) {
+  // An outdated object is removed. If nothing makes it again, its step is one that runs only once.
+  const auto was_not_rebuilt = [](const auto& unit) { return !fs::exists(unit.first) && fs::exists(unit.second); };
+  if (std::ranges::any_of(record_.read, was_missed) || std::ranges::any_of(sources_, was_not_rebuilt) ||
+      (ran_change && std::ranges::any_of(record_.written, was_left))) {
     return true;
   }
   record_.change_id = change_id;
@@ -63,6 +73,7 @@ bool StepInputs::finish_build(const BuildOutputs& outputs, const std::set<uint32
 void StepInputs::remove_outputs() {
   std::error_code failure;
   for (const std::string& path : record_.written) fs::remove(path, failure);
+  record_ = {};
   fs::remove(path_);
 }
 

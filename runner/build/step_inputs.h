@@ -11,15 +11,19 @@ struct StepRecord {
   std::map<std::string, std::string> read;  // a hash of each file's contents, or of each folder's entries
   std::set<std::string> written;
   std::string change_id;  // of the last build
+  bool is_partial = false;
 };
-FLAKECOV_RECORD(StepRecord, read, written, change_id)
+FLAKECOV_RECORD(StepRecord, read, written, change_id, is_partial)
 
 class StepInputs {
  public:
   StepInputs(const Settings& settings, const StateFolder& state, FileHashes& hashes);
 
+  // Whether a step may have read what the record lacks.
+  bool is_partial() const { return record_.is_partial; }
+
   // After configuring, which may have swept the folder.
-  void start_build();
+  void start_build(const BuildRecords& records);
   void add(const BuildActivity& round);
 
   // Returns whether something that earlier builds made may be stale.
@@ -36,6 +40,7 @@ class StepInputs {
   FileHashes& hashes_;
   StepRecord record_;
   BuildActivity seen_;
+  std::map<std::string, std::string> sources_;  // by the objects that were there before this build
 };
 
 }  // namespace flakecov

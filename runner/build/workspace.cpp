@@ -75,18 +75,20 @@ struct Workspace::State {
   fs::path saved_outputs() const { return state.path() / "outputs"; }
   const Manifest* base() const { return base_manifest ? &*base_manifest : nullptr; }
 
-  void run(const Command& command) {
-    run_build_command(command, state.path() / "build.log", progress, activity ? &*activity : nullptr);
+  void run(const Command& command, BuildActivity* seen) {
+    // Without a manifest, a full trace would cost verdicts.
+    const int trace_megabytes = activity ? 512 : 64;
+    run_build_command(command, state.path() / "build.log", progress, seen, trace_megabytes);
   }
 
   // Only a folder of our own can be swept.
   bool watches_steps() const { return is_default_build_folder(settings) && !system->builds_anywhere(); }
 
   void run_round(const Command& command) {
-    if (!watches_steps()) return run(command);
+    if (!watches_steps()) return run(command, activity ? &*activity : nullptr);
     BuildActivity seen;
     try {
-      run_build_command(command, state.path() / "build.log", progress, &seen);
+      run(command, &seen);
     } catch (const Error&) {
       steps.add(seen);
       throw;
@@ -107,10 +109,9 @@ struct Workspace::State {
     tree.adopt_new_files();
     const TreeFiles files = tree.describe_files(edits);
     if (system->builds_anywhere()) outdate_objects_unless(files.makefiles, state);
-    configurer.configure(*system, files, [&](const Command& command) {
-      constexpr int trace_megabytes = 64;
+    configurer.configure(*system, files, !steps.is_partial(), [&](const Command& command) {
       BuildActivity seen;
-      run_build_command(command, state.path() / "build.log", progress, &seen, trace_megabytes);
+      run(command, &seen);
       return seen;
     });
     project.configuration = system->toolchain() + ", " + platform();
@@ -153,7 +154,7 @@ struct Workspace::State {
     activity =
         load_record<BuildActivity>(saved_activity()).value_or(BuildActivity{.incomplete = fs::exists(state.units())});
     if (previous.base != project.base) activity->hits.clear();
-    system->configure([&](const Command& command) { run(command); }, true);
+    system->configure([&](const Command& command) { run(command, &*activity); }, true);
   }
 
   // A build may rewrite tracked files, so this is repeated after each round.
@@ -212,6 +213,7 @@ struct Workspace::State {
     command.environment = build_environment();
     const bool is_new_folder = !fs::exists(state.units()) || !fs::exists(state.links());
     BuildRecords records(session, state, hashes);
+    if (watches_steps()) steps.start_build(records);
     for (int round = 0; round < most_rounds && prepare_round(records, round == 0); ++round) {
       std::optional<Backdating> backdating;
       if (round == 0 && system->builds_anywhere()) backdating.emplace(untracked_paths(), records);
@@ -245,7 +247,6 @@ struct Workspace::State {
     configure();
     choose_base(settings, repository, store, project);
     open_session();
-    steps.start_build();
     build_where_globs_allow();
     return watches_steps() && steps.finish_build(outputs, project.idle_slots, session.change_id);
   }

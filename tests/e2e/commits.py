@@ -4,6 +4,8 @@ import shutil
 
 BYSTANDER = 'add_test(NAME bystander COMMAND sh -c "test ! -e $FLAKE_FILE")\n'
 MAIN = "int main(void) { return 0; }\n"
+TOOL = "add_executable(tool tool.c)\n"
+AFTER_LINK = TOOL + "add_custom_command(TARGET tool POST_BUILD COMMAND {})\n"
 EVIDENCE_ALONE = ("--confirm", "never")
 
 

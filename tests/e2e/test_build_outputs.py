@@ -1,12 +1,9 @@
-"""All that a build leaves is compared with the base's, and a used build folder judges as a fresh one does."""
+"""All that a build leaves is compared with the base's."""
 
 import pytest
 
-from commits import BYSTANDER, EVIDENCE_ALONE, MAIN, create, judge, shell_test
-from project import PLAIN_COMPILERS
+from commits import AFTER_LINK, BYSTANDER, EVIDENCE_ALONE, MAIN, TOOL, create, judge, shell_test
 
-TOOL = "add_executable(tool tool.c)\n"
-AFTER_LINK = TOOL + "add_custom_command(TARGET tool POST_BUILD COMMAND {})\n"
 SETTING = '__attribute__((section(".setting"))) volatile char setting; int main(void) { return setting != 97; }\n'
 
 # What the build does, what the victim does, and the edit to the former.
@@ -60,22 +57,6 @@ def test_an_empty_folder_that_make_leaves_in_the_work_tree(project):
     assert [test["verdict"] for test in judge(project, *words).tests.values()] == ["suspect"]
 
 
-def test_a_flipped_default_takes_effect_in_a_used_folder(project):
-    create(project, 'option(FAST "" OFF)\nadd_test(NAME t COMMAND test ${FAST} = OFF)\n')
-    project.edit("CMakeLists.txt", '"" OFF', '"" ON')
-    assert judge(project).verdict("t") == "suspect"
-
-
-def test_a_flipped_default_of_meson_takes_effect_in_a_used_folder(project):
-    project.env |= PLAIN_COMPILERS
-    project.write({"meson_options.txt": "option('mode', type: 'string', value: 'good')\n",
-                   "meson.build": "project('p')\n"
-                                  "test('t', find_program('test'), args: [get_option('mode'), '=', 'good'])"})
-    assert judge(project).status == 0
-    project.edit("meson_options.txt", "good", "bad")
-    assert judge(project).verdict("t") == "suspect"
-
-
 def test_a_cache_that_the_user_made_or_altered_is_kept(project, tmp_path):
     create(project, BYSTANDER, "--build-dir", tmp_path / "altered")
     for name in ("made", "altered"):
@@ -112,81 +93,3 @@ def test_a_file_that_a_test_made_carries_the_change_into_the_next_run(project):
     assert project.flakecov("run").verdict("t") == "suspect"
     again = judge(project, *EVIDENCE_ALONE)
     assert again.status == 1 and "wrote it in an earlier run" in again.tests["t"]["changes"][0]["detail"]
-
-
-@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
-def test_a_used_folder_copies_data_again_and_keeps_its_objects(project, generator):
-    project.env["CMAKE_GENERATOR"] = generator
-    project.write({".flakecov/build/toolchain.cmake": "", ".flakecov/.gitignore": "*"})
-    create(project, AFTER_LINK.format("cp ${CMAKE_SOURCE_DIR}/data .") + shell_test("t", "grep -q good data"),
-           files={"tool.c": MAIN, "data": "good"})
-    built = project.root / ".flakecov/build/CMakeFiles/tool.dir/tool.c.o"
-    before = built.stat().st_mtime_ns
-    project.write({"data": "bad"})
-    assert judge(project).verdict("t") == "suspect" and built.stat().st_mtime_ns == before
-    assert (project.root / ".flakecov/build/toolchain.cmake").exists()
-
-
-def test_a_test_does_not_pass_on_what_an_earlier_run_left(project):
-    source = '#include <stdio.h>\nint main(void) { return !fopen("made", "w"); }\n'
-    create(project, TOOL + "add_test(writer tool)\n" + shell_test("reader", "cat made"), files={"tool.c": source})
-    project.edit("tool.c", "made", "other")
-    assert judge(project).status == 1
-
-
-GENERATOR = '#include <stdio.h>\nint main(void) { return !fopen("good", "w"); }\n'
-ALWAYS = "add_custom_target(always ALL COMMAND {})\n"
-RULE = "add_custom_command(OUTPUT {0} COMMAND {1})\nadd_custom_target(rule ALL DEPENDS {0})\n"
-
-# The build's rules, the test, the files, and the one in which "good" becomes "bad".
-UNDECLARED = {
-    "header that makes a source": (
-        "add_custom_command(OUTPUT made.c COMMAND cp ../../made.h made.c)\nadd_executable(t made.c)\n", "./t",
-        {"unused.c": "", "made.h": 'int main(void) { return *"good" != 103; }'}, "made.h"),
-    "script that makes a source": (
-        "add_custom_command(OUTPUT made.c COMMAND sh ../../make.sh)\nadd_executable(t made.c)\n", "./t",
-        {"unused.c": "", "make.sh": """echo 'int main(void) { return *"good" != 103; }' >made.c"""}, "make.sh"),
-    "page copied after a link": (AFTER_LINK.format("cp ../../in.md ."), "grep good in.md",
-                                 {"tool.c": MAIN, "in.md": "good"}, "in.md"),
-    "generator that renames its output": (TOOL + ALWAYS.format("tool"), "cat good", {"tool.c": GENERATOR}, "tool.c"),
-    "generator that is no dependency": (TOOL + RULE.format("stamp", "tool COMMAND touch stamp"), "cat good",
-                                        {"tool.c": GENERATOR}, "tool.c"),
-}
-
-
-@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
-@pytest.mark.parametrize("name", UNDECLARED)
-def test_a_step_runs_again_when_an_input_that_its_rule_lacks_changes(project, name, generator):
-    project.env["CMAKE_GENERATOR"] = generator
-    cmake, victim, files, edited = UNDECLARED[name]
-    create(project, cmake + shell_test("victim", victim), files=files)
-    project.edit(edited, "good", "bad")
-    result = judge(project)
-    assert (result.verdict("victim"), "stale files" in result.output) == ("suspect", True), result.output
-    assert "stale files" not in project.flakecov("run").output
-
-
-def test_a_copy_goes_with_its_original(project):
-    cmake = ALWAYS.format("${CMAKE_COMMAND} -E copy_directory ../../include stage") + shell_test("t", "cat stage/a.h")
-    create(project, cmake, files={"include/a.h": ""})
-    project.git("mv", "include/a.h", "include/b.h")
-    assert judge(project).verdict("t") == "suspect"
-
-
-@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
-def test_rules_that_name_their_inputs_cost_no_second_build(project, generator):
-    project.env["CMAKE_GENERATOR"] = generator
-    cmake = RULE.format("copy", "cp ../../in.md copy DEPENDS in.md") + """
-        enable_language(CXX)
-        include(GoogleTest)
-        add_executable(t t.cpp lib.c)
-        target_link_libraries(t gtest gtest_main)
-        gtest_discover_tests(t)
-    """
-    create(project, cmake, files={"in.md": "", "lib.c": "int one(void) { return 1; }\n",
-                                  "t.cpp": "#include <gtest/gtest.h>\nTEST(S, A) {}\n"})
-    project.edit("t.cpp", "TEST(S, A) {}", "TEST(S, A) {}\nTEST(S, B) {}")
-    project.edit("lib.c", "1", "2")
-    assert "stale files" not in judge(project).output
-    project.write({"in.md": "new"})
-    assert "stale files" not in judge(project).output

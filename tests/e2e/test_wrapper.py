@@ -140,7 +140,7 @@ def test_a_changed_loop_is_still_vectorised(project):
     project.commit()
     project.edit("sum.c", "* 2", "* 3")
     result, _ = build(project, "gcc -O3 -fopt-info-vec-optimized=../vectors -c sum.c")
-    assert result.report["probes"] and b"__flakecov_hits" in (project.root / "sum.o").read_bytes()
+    assert result.report["probes"] and b"__flakecov_probed" in (project.root / "sum.o").read_bytes()
     assert "loop vectorized" in (project.root.parent / "vectors").read_text()
 
 

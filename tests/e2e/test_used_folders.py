@@ -1,0 +1,162 @@
+"""A used build folder judges as a fresh one does."""
+
+import pytest
+
+from commits import AFTER_LINK, BYSTANDER, EVIDENCE_ALONE, MAIN, TOOL, create, judge, shell_test
+from project import PLAIN_COMPILERS
+
+
+def test_a_flipped_default_takes_effect_in_a_used_folder(project):
+    create(project, 'option(FAST "" OFF)\nadd_test(NAME t COMMAND test ${FAST} = OFF)\n')
+    project.edit("CMakeLists.txt", '"" OFF', '"" ON')
+    assert judge(project).verdict("t") == "suspect"
+
+
+def test_a_flipped_default_of_meson_takes_effect_in_a_used_folder(project):
+    project.env |= PLAIN_COMPILERS
+    project.write({"meson_options.txt": "option('mode', type: 'string', value: 'good')\n",
+                   "meson.build": "project('p')\n"
+                                  "test('t', find_program('test'), args: [get_option('mode'), '=', 'good'])"})
+    assert judge(project).status == 0
+    project.edit("meson_options.txt", "good", "bad")
+    assert judge(project).verdict("t") == "suspect"
+
+
+@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+def test_a_used_folder_copies_data_again_and_keeps_its_objects(project, generator):
+    project.env["CMAKE_GENERATOR"] = generator
+    project.write({".flakecov/build/toolchain.cmake": "", ".flakecov/.gitignore": "*"})
+    create(project, AFTER_LINK.format("cp ${CMAKE_SOURCE_DIR}/data .") + shell_test("t", "grep -q good data"),
+           files={"tool.c": MAIN, "data": "good"})
+    built = project.root / ".flakecov/build/CMakeFiles/tool.dir/tool.c.o"
+    before = built.stat().st_mtime_ns
+    project.write({"data": "bad"})
+    assert judge(project).verdict("t") == "suspect" and built.stat().st_mtime_ns == before
+    assert (project.root / ".flakecov/build/toolchain.cmake").exists()
+
+
+def test_a_test_does_not_pass_on_what_an_earlier_run_left(project):
+    source = '#include <stdio.h>\nint main(void) { return !fopen("made", "w"); }\n'
+    create(project, TOOL + "add_test(writer tool)\n" + shell_test("reader", "cat made"), files={"tool.c": source})
+    project.edit("tool.c", "made", "other")
+    assert judge(project).status == 1
+
+
+GENERATOR = '#include <stdio.h>\nint main(void) { return !fopen("good", "w"); }\n'
+ALWAYS = "add_custom_target(always ALL COMMAND {})\n"
+RULE = "add_custom_command(OUTPUT {0} COMMAND {1})\nadd_custom_target(rule ALL DEPENDS {0})\n"
+
+# The build's rules, the test, the files, and the one in which "good" becomes "bad".
+UNDECLARED = {
+    "header that makes a source": (
+        "add_custom_command(OUTPUT made.c COMMAND cp ../../made.h made.c)\nadd_executable(t made.c)\n", "./t",
+        {"unused.c": "", "made.h": 'int main(void) { return *"good" != 103; }'}, "made.h"),
+    "script that makes a source": (
+        "add_custom_command(OUTPUT made.c COMMAND sh ../../make.sh)\nadd_executable(t made.c)\n", "./t",
+        {"unused.c": "", "make.sh": """echo 'int main(void) { return *"good" != 103; }' >made.c"""}, "make.sh"),
+    "page copied after a link": (AFTER_LINK.format("cp ../../in.md ."), "grep good in.md",
+                                 {"tool.c": MAIN, "in.md": "good"}, "in.md"),
+    "generator that renames its output": (TOOL + ALWAYS.format("tool"), "cat good", {"tool.c": GENERATOR}, "tool.c"),
+    "generator that is no dependency": (TOOL + RULE.format("stamp", "tool COMMAND touch stamp"), "cat good",
+                                        {"tool.c": GENERATOR}, "tool.c"),
+}
+
+
+@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+@pytest.mark.parametrize("name", UNDECLARED)
+def test_a_step_runs_again_when_an_input_that_its_rule_lacks_changes(project, name, generator):
+    project.env["CMAKE_GENERATOR"] = generator
+    cmake, victim, files, edited = UNDECLARED[name]
+    create(project, cmake + shell_test("victim", victim), files=files)
+    project.edit(edited, "good", "bad")
+    result = judge(project)
+    assert (result.verdict("victim"), "stale files" in result.output) == ("suspect", True), result.output
+    assert "stale files" not in project.flakecov("run").output
+
+
+def test_a_copy_goes_with_its_original(project):
+    cmake = ALWAYS.format("${CMAKE_COMMAND} -E copy_directory ../../include stage") + shell_test("t", "cat stage/a.h")
+    create(project, cmake, files={"include/a.h": ""})
+    project.git("mv", "include/a.h", "include/b.h")
+    assert judge(project).verdict("t") == "suspect"
+
+
+@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+def test_rules_that_name_their_inputs_cost_no_second_build(project, generator):
+    project.env["CMAKE_GENERATOR"] = generator
+    cmake = RULE.format("copy", "cp ../../in.md copy DEPENDS in.md") + """
+        enable_language(CXX)
+        include(GoogleTest)
+        add_executable(t t.cpp lib.c)
+        target_link_libraries(t gtest gtest_main)
+        gtest_discover_tests(t)
+    """
+    create(project, cmake, files={"in.md": "", "lib.c": "int one(void) { return 1; }\n",
+                                  "t.cpp": "#include <gtest/gtest.h>\nTEST(S, A) {}\n"})
+    project.edit("t.cpp", "TEST(S, A) {}", "TEST(S, A) {}\nTEST(S, B) {}")
+    project.edit("lib.c", "1", "2")
+    assert "stale files" not in judge(project).output
+    project.write({"in.md": "new"})
+    assert "stale files" not in judge(project).output
+
+
+ANSWER = 'int main(void) { return *WORD != 103; }\n'
+INCLUDES = '#include "word.h"\n' + ANSWER
+PROGRAM = "add_executable(t t.c)\nadd_test(t t)\n"
+WORD = '#define WORD "good"\n'
+NESTED = "cmake_minimum_required(VERSION 3.20)\nproject(nested C)\nadd_executable(t t.c)\n"
+
+# The build's rules, the files, and the one in which "good" becomes "bad".
+UNLISTED = {
+    "header that is written once": (
+        "if(NOT EXISTS ${CMAKE_BINARY_DIR}/word.h)\nconfigure_file(word.in word.h)\nendif()\n"
+        "include_directories(${CMAKE_BINARY_DIR})\n" + PROGRAM, {"t.c": INCLUDES, "word.in": WORD}, "word.in"),
+    "file that is copied into a download": (
+        "include(FetchContent)\n"
+        "FetchContent_Declare(d DOWNLOAD_COMMAND cp ${CMAKE_SOURCE_DIR}/port/word.h <SOURCE_DIR>)\n"
+        "FetchContent_MakeAvailable(d)\ninclude_directories(${d_SOURCE_DIR})\n" + PROGRAM,
+        {"t.c": INCLUDES, "port/word.h": WORD}, "port/word.h"),
+    "source of an external project": (
+        "include(ExternalProject)\nadd_test(t nested/t)\n"
+        'ExternalProject_Add(n SOURCE_DIR ${CMAKE_SOURCE_DIR}/n BINARY_DIR nested INSTALL_COMMAND "")\n',
+        {"n/CMakeLists.txt": NESTED, "n/t.c": WORD + ANSWER}, "n/t.c"),
+    "response file": ("add_compile_options(@${CMAKE_SOURCE_DIR}/flags)\n" + PROGRAM,
+                      {"t.c": ANSWER, "flags": """-DWORD='"good"'"""}, "flags"),
+    "specs": ("add_compile_options(-specs=${CMAKE_SOURCE_DIR}/specs)\n" + PROGRAM,
+              {"t.c": ANSWER, "specs": '*cpp:\n+ -DWORD="good"\n\n'}, "specs"),
+    "launcher": ("set(CMAKE_C_COMPILER_LAUNCHER sh ${CMAKE_SOURCE_DIR}/launch.sh)\n" + PROGRAM,
+                 {"t.c": ANSWER, "launch.sh": """exec "$@" -DWORD='"good"'"""}, "launch.sh"),
+    "embedded page": (
+        PROGRAM, {"t.c": 'asm("WORD: .incbin \\"../../word.md\\"\\n.balign 8");\nextern const char WORD[];\n'
+                  + ANSWER, "word.md": "good"}, "word.md"),
+}
+
+
+@pytest.mark.parametrize("name", UNLISTED)
+def test_an_object_is_made_again_when_a_file_that_its_depfile_lacks_changes(project, name):
+    cmake, files, edited = UNLISTED[name]
+    create(project, cmake + BYSTANDER, files=files)
+    project.edit(edited, "good", "bad")
+    result = judge(project)
+    assert result.status == 1 and result.tests["t"]["blocking"], result.output
+
+
+def test_a_generated_header_costs_no_compile_while_it_stays_and_hides_no_other_once_it_goes(project):
+    cmake = "include_directories(${CMAKE_BINARY_DIR} include)\nconfigure_file(word.in word.h)\n" + PROGRAM
+    create(project, cmake, files={"t.c": INCLUDES, "word.in": WORD, "include/word.h": WORD.replace("good", "bad")})
+    built = project.root / ".flakecov/build/CMakeFiles/t.dir/t.c.o"
+    before = built.stat().st_mtime_ns
+    project.edit("CMakeLists.txt", "add_test", "# a comment\nadd_test")
+    assert judge(project).status == 0 and built.stat().st_mtime_ns == before
+    project.edit("CMakeLists.txt", "configure_file(word.in word.h)", "")
+    assert judge(project).verdict("t") == "suspect"
+
+
+def test_a_sanitizers_ignore_list_is_a_flag(project):
+    flags = "-fsanitize=signed-integer-overflow -fsanitize-trap=all -fsanitize-ignorelist=${CMAKE_SOURCE_DIR}/ignored"
+    project.env["CC"] = "clang-19"
+    create(project, f"add_compile_options({flags})\n" + PROGRAM,
+           files={"t.c": "int main(int count, char** words) { return (count + 2147483647) & 0; }",
+                  "ignored": "fun:main"})
+    project.write({"ignored": "fun:other"})
+    assert judge(project, *EVIDENCE_ALONE).verdict("t") == "suspect"
