@@ -24,11 +24,23 @@ std::set<std::string> uncompiled_inputs(const BuiltProject& project) {
   return paths;
 }
 
+std::set<std::string> headers_that_the_build_gained_or_lost(const BuiltProject& project) {
+  std::set<std::string> names;
+  for (const ChangedInput& input : project.inputs) {
+    if (input.is_output && input.status != FileStatus::modified && language_of(input.path, false).ends_with("-header"))
+      names.insert(fs::path(input.path).filename());
+  }
+  return names;
+}
+
 // What one unit means for every program that holds it.
 class UnitAssessor {
  public:
   UnitAssessor(const BuildFacts& facts, const BuiltProject& project, const SymbolChanges& symbols)
-      : facts_(facts), symbols_(symbols), embedded_(uncompiled_inputs(project)) {
+      : facts_(facts),
+        symbols_(symbols),
+        embedded_(uncompiled_inputs(project)),
+        seekers_(headers_that_the_build_gained_or_lost(project)) {
     for (const auto& [path, hash] : facts.base != nullptr ? facts.head.system_files : PathHashes{}) {
       const auto old = facts.base->system_files.find(path);
       if (old == facts.base->system_files.end() || old->second != hash) changed_system_files_.insert(path);
@@ -73,6 +85,9 @@ class UnitAssessor {
     for (const std::string& file : embedded_.embedded_in(built.unit)) {
       module.changes.push_back({facts_.session.display_path(file), 0, "file", "embedded by " + source});
     }
+    if (seekers_.any_in(built.unit)) {
+      module.changes.push_back({source, 0, "file", "asks for a header that the build newly makes, or no longer does"});
+    }
     for (const std::string& file : built.command_files) {
       if (!facts_.session.changed.contains(file)) continue;
       module.changes.push_back({facts_.session.display_path(file), 0, "flags", "tells how to compile " + source});
@@ -95,6 +110,7 @@ class UnitAssessor {
   const BuildFacts& facts_;
   const SymbolChanges& symbols_;
   EmbeddedFiles embedded_;
+  Seekers seekers_;
   std::set<std::string> changed_system_files_;
   bool a_module_changed_ = false;
   std::map<const BuiltUnit*, Module> known_;

@@ -21,6 +21,11 @@ std::string configure_options(const Settings& settings) {
   return hash_text(join(options, "\n"));
 }
 
+std::string hash_with_mode(const std::string& path) {
+  std::error_code missing;
+  return hash_file(path) + std::to_string(static_cast<int>(fs::status(path, missing).permissions()));
+}
+
 }  // namespace
 
 Configurer::Configurer(const Settings& settings, const StateFolder& state, Leftovers& leftovers)
@@ -31,14 +36,15 @@ Configurer::Configurer(const Settings& settings, const StateFolder& state, Lefto
       record_(load_record<ConfigureRecord>(path_).value_or(ConfigureRecord{})) {}
 
 bool Configurer::inputs_changed() const {
-  return std::ranges::any_of(record_.read, [&](const auto& file) { return hash_file(file.first) != file.second; }) ||
+  return std::ranges::any_of(record_.read,
+                             [&](const auto& file) { return hash_with_mode(file.first) != file.second; }) ||
          std::ranges::any_of(record_.sought,
                              [](const auto& file) { return file_stamp(file.first).empty() == file.second; });
 }
 
 void Configurer::add_inputs(const BuildActivity& activity) {
   for (const std::string& path : activity.read) {
-    if (is_project_file(path, settings_)) record_.read[path] = hash_file(path);
+    if (is_project_file(path, settings_)) record_.read[path] = hash_with_mode(path);
   }
   for (const std::string& path : activity.sought) {
     if (is_project_file(path, settings_)) record_.sought[path] = !file_stamp(path).empty();

@@ -4,19 +4,29 @@
 
 namespace flakecov {
 
+bool Seekers::includes(const std::string& input) {
+  if (names_.empty()) return false;
+  const auto [known, is_new] = known_.try_emplace(input);
+  if (!is_new) return known->second;
+  const std::string text = try_read_file(input).value_or("");
+  const auto is_named = [&](const std::string& name) { return contains(text, name); };
+  return known->second = contains(text, "__has_include") && std::ranges::any_of(names_, is_named);
+}
+
+bool Seekers::any_in(const Unit& unit) {
+  return std::ranges::any_of(unit.inputs, [&](const std::string& input) { return includes(input); });
+}
+
 std::set<std::string> find_seekers(const BuildRecords& records, const Session& session) {
   std::set<std::string> names;
   for (const auto& [path, file] : session.changed) {
     if (file.status != FileStatus::modified) names.insert(fs::path(path).filename());
   }
-  std::set<std::string> seen;
+  Seekers candidates(std::move(names));
   std::set<std::string> seekers;
   for (const BuiltUnit& built : records.units()) {
     for (const std::string& input : built.unit.inputs) {
-      if (names.empty() || !seen.insert(input).second) continue;
-      const std::string text = try_read_file(input).value_or("");
-      const auto is_named = [&](const std::string& name) { return contains(text, name); };
-      if (contains(text, "__has_include") && std::ranges::any_of(names, is_named)) seekers.insert(input);
+      if (candidates.includes(input)) seekers.insert(input);
     }
   }
   return seekers;

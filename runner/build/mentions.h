@@ -5,7 +5,20 @@
 
 namespace flakecov {
 
-// The inputs that use __has_include and name an added or deleted file.
+// Finds the inputs that use __has_include and hold one of these file names.
+class Seekers {
+ public:
+  explicit Seekers(std::set<std::string> names) : names_(std::move(names)) {}
+
+  bool includes(const std::string& input);
+  bool any_in(const Unit& unit);
+
+ private:
+  const std::set<std::string> names_;
+  std::unordered_map<std::string, bool> known_;
+};
+
+// Those that name an added or deleted file of the repository.
 std::set<std::string> find_seekers(const BuildRecords& records, const Session& session);
 
 class EmbeddedFiles {

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "instrument/command/flag_table.h"
 #include "runner/build/build_outputs.h"
+#include "runner/build/mentions.h"
 #include "support/hash.h"
 #include "support/paths.h"
 
@@ -38,19 +40,26 @@ std::vector<Unit> recorded_units(const StateFolder& state) {
 
 }  // namespace
 
-void outdate_objects_unless(const std::string& makefiles, const StateFolder& state) {
-  const fs::path record = state.path() / "makefiles";
-  if (try_read_file(record) == makefiles) return;
+void outdate_objects(const StateFolder& state) {
   Words outputs;
   for (const Unit& unit : recorded_units(state)) {
     if (is_binary_product(unit.output)) outputs.push_back(unit.output);
   }
-  save_record(state.unfinished() / "makefiles", outputs);
+  save_record(state.unfinished() / "all", outputs);
+}
+
+void outdate_objects_unless(const std::string& makefiles, const StateFolder& state) {
+  const fs::path record = state.path() / "makefiles";
+  if (try_read_file(record) == makefiles) return;
+  outdate_objects(state);
   write_file(record, makefiles);
 }
 
 Sweep::Sweep(fs::path build_dir, const StateFolder& state, std::set<std::string> kept)
-    : build_dir_(std::move(build_dir)), units_(recorded_units(state)) {
+    : build_dir_(std::move(build_dir)),
+      state_dir_(state.path()),
+      units_(recorded_units(state)),
+      old_headers_(headers()) {
   for (const Unit& unit : units_) {
     if (fs::exists(state.link(unit.output))) continue;
     kept.insert({unit.output, unit.output + ".d"});
@@ -66,6 +75,12 @@ Sweep::Sweep(fs::path build_dir, const StateFolder& state, std::set<std::string>
   std::error_code not_empty;
   // Backwards, so that a folder comes after what it holds.
   std::for_each(paths.rbegin(), paths.rend(), [&](const std::string& path) { fs::remove(path, not_empty); });
+}
+
+std::set<std::string> Sweep::headers() const {
+  std::set<std::string> paths = paths_below(build_dir_, [&](const fs::path& path) { return path == state_dir_; });
+  std::erase_if(paths, [](const std::string& path) { return !language_of(path, false).ends_with("-header"); });
+  return paths;
 }
 
 void Sweep::note_inputs(const std::function<bool(const std::string&)>& is_removed) {
@@ -96,8 +111,21 @@ void Sweep::keep_valid_objects() const {
       fs::last_write_time(path, was.time);
     }
   }
+  const std::set<std::string> new_headers = headers();
+  std::set<std::string> came;
+  std::set<std::string> came_or_went;
+  for (const std::set<std::string>* paths : {&old_headers_, &new_headers}) {
+    for (const std::string& path : *paths) {
+      if (!old_headers_.contains(path)) came.insert(file_name(path));
+      if (old_headers_.contains(path) != new_headers.contains(path)) came_or_went.insert(file_name(path));
+    }
+  }
+  Seekers seekers(std::move(came_or_went));
+  const auto is_in_doubt = [&](const std::string& input) {
+    return lost.contains(input) || came.contains(file_name(input)) || seekers.includes(input);
+  };
   for (const Unit& unit : units_) {
-    const bool is_valid = std::ranges::none_of(unit.inputs, [&](const auto& input) { return lost.contains(input); });
+    const bool is_valid = std::ranges::none_of(unit.inputs, is_in_doubt);
     if (!is_valid && is_within(unit.output, build_dir_)) fs::remove(unit.output);
   }
 }

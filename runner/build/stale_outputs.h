@@ -16,7 +16,8 @@ class Sweep {
   bool has_kept_downloads() const;
   void remove_downloads();
 
-  // After configuring. An object stays only if each of its generated inputs is back as it was.
+  // After configuring. An object stays only if each of its generated inputs is back as it was, and no header that came
+  // or went could be meant by its code.
   void keep_valid_objects() const;
 
  private:
@@ -25,12 +26,18 @@ class Sweep {
     fs::file_time_type time;
   };
 
+  std::set<std::string> headers() const;
   void note_inputs(const std::function<bool(const std::string&)>& is_removed);
 
   const fs::path build_dir_;
+  const fs::path state_dir_;
   const std::vector<Unit> units_;
+  std::set<std::string> old_headers_;
   std::map<std::string, Input> removed_inputs_;
 };
+
+// Has the next build compile everything again.
+void outdate_objects(const StateFolder& state);
 
 // Make does not compile again for a changed flag. Has the next build do so if the makefiles are not those of the last.
 void outdate_objects_unless(const std::string& makefiles, const StateFolder& state);

@@ -25,9 +25,12 @@ void StepInputs::start_build(const BuildRecords& records) {
 
 std::string StepInputs::hash_of(const std::string& path) {
   std::error_code no_folder;
+  std::error_code missing;
   std::set<std::string> names;
   for (const fs::directory_entry& entry : fs::directory_iterator(path, no_folder)) names.insert(entry.path());
-  return no_folder ? hashes_.exact(path) : hash_text(join(Words(names.begin(), names.end()), "\n"));
+  const auto mode = static_cast<int>(fs::status(path, missing).permissions());
+  return no_folder ? hashes_.exact(path) + std::to_string(mode)
+                   : hash_text(join(Words(names.begin(), names.end()), "\n"));
 }
 
 void StepInputs::add(const BuildActivity& round) {
@@ -41,6 +44,10 @@ void StepInputs::add(const BuildActivity& round) {
       if (is_input && is_project_file(path, settings_)) note_input(path);
     }
   }
+  for (const std::string& path : round.read) {
+    if (is_within(path, settings_.build_dir) && !contains(path, "/CMakeFiles/") && !is_bookkeeping(path))
+      note_input(path);
+  }
   std::ranges::for_each(round.programs, note_input);
   record_.is_partial |= round.incomplete || round.ran_static_program;
   record_.written.insert(round.written.begin(), round.written.end());
@@ -52,6 +59,12 @@ bool StepInputs::finish_build(const BuildOutputs& outputs, const std::set<uint32
   std::erase_if(record_.written, [&](const std::string& path) {
     return !outputs.contains(path) || outputs.at(path).kind == OutputKind::build_file ||
            !is_within(path, settings_.build_dir);
+  });
+  std::erase_if(record_.read, [&](const auto& input) {
+    const auto output = outputs.find(input.first);
+    const bool is_product = output != outputs.end() &&
+                            (output->second.kind == OutputKind::file || output->second.kind == OutputKind::program);
+    return is_within(input.first, settings_.build_dir) && !is_product;
   });
   const auto was_missed = [&](const auto& input) { return hash_of(input.first) != input.second; };
   const auto was_left = [&](const std::string& path) {

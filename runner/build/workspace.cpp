@@ -7,6 +7,7 @@
 #include "runner/build/backdating.h"
 #include "runner/build/base_choice.h"
 #include "runner/build/build.h"
+#include "runner/build/build_variables.h"
 #include "runner/build/changed_symbols.h"
 #include "runner/build/configurer.h"
 #include "runner/build/leftovers.h"
@@ -108,6 +109,10 @@ struct Workspace::State {
     project.dirty = !edits.files.empty() || !edits.unreadable_submodules.empty();
     tree.adopt_new_files();
     const TreeFiles files = tree.describe_files(edits);
+    if (change_has_set_variable(state.path() / "variables", repository, tree)) {
+      outdate_objects(state);
+      configurer.outdate();
+    }
     if (system->builds_anywhere()) outdate_objects_unless(files.makefiles, state);
     configurer.configure(*system, files, !steps.is_partial(), [&](const Command& command) {
       BuildActivity seen;

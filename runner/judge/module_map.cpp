@@ -130,8 +130,8 @@ KnownModule* ModuleMap::at_or_copied_to(const std::string& path) {
   if (!is_new || missing) return entry->second;
   std::string hash;  // a compiler that a test runs is too large to hash for nothing
   for (size_t i = 0; i < modules_.size() && entry->second == nullptr; ++i) {
-    std::error_code gone;
-    if (fs::file_size(modules_[i].path, gone) != size && !gone) continue;
+    if (std::error_code gone; i == sizes_.size()) sizes_.push_back(fs::file_size(modules_[i].path, gone));
+    if (sizes_[i] != size && sizes_[i] != UINTMAX_MAX) continue;
     if (hash.empty()) hash = hash_file(path);
     if (!hash.empty() && hash == project_.modules[i].hash) entry->second = &modules_[i];
   }

@@ -66,6 +66,7 @@ class ModuleMap {
   KnownModule any_;
   std::unordered_map<std::string, KnownModule*> by_path_;
   std::unordered_map<std::string, KnownModule*> by_copy_;
+  std::vector<uintmax_t> sizes_;  // of the first modules; the largest number for one that is gone
   std::unordered_multimap<std::string, KnownModule*> by_name_;
   std::unordered_map<std::string, KnownModule> namesakes_;
   std::unordered_map<const KnownModule*, std::string> names_;

@@ -186,7 +186,9 @@ void Scanner::scan_access(const FileAccess& file, size_t interval, const Executi
   if (access != Access::survey) use.add(access);
   if (is_own && access != Access::list) return;
   reach.add(inputs_.reach_of(access, path));
-  KnownModule* module = access == Access::read ? modules_.at(path.real) : nullptr;
+  if (access != Access::read) return;
+  const bool is_built = is_within(path.real, project_.build_dir);
+  KnownModule* module = is_built ? modules_.at_or_copied_to(path.real) : modules_.at(path.real);
   // A sanitizer reads the running program only to name the frames of its report.
   if (module != nullptr && (!scan.started.contains(module) || sanitizer_report(execution.output).empty())) {
     reach.add(module->everything());

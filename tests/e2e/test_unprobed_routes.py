@@ -22,6 +22,16 @@ EXPANDS = """
       return wordexp("../../docs/*.md", &pages, 0) || pages.we_wordc != 1;
     }
 """
+CXX17 = "enable_language(CXX)\nset(CMAKE_CXX_STANDARD 17)\nadd_executable(t t.cpp)\nadd_test(victim t)\n"
+NUMBERED = "int next();\n{} int {} = next();\n"
+COUNTS = "int next() { static int count; return count++; }\nint main() { return a; }\n"
+MEMBERS = """
+    int next() {{ static int count; return count++; }}
+    struct C {{ static int a, b; }};
+    inline int C::{} = next();
+    inline int C::{} = next();
+    int main() {{ return C::a; }}
+"""
 
 # The CMake code, the files at the base, and what the commit makes of them. None deletes a file.
 COMMITS = {
@@ -42,6 +52,19 @@ COMMITS = {
         MAKE, {"sub/Makefile": "all:\n\ttest '$(wildcard *.md)' = a.md\n", "sub/a.md": ""}, {"sub/b.md": ""}),
     "page that the C library's own listing gains": (
         "add_executable(t t.c)\nadd_test(victim t)\n", {"t.c": EXPANDS, "docs/a.md": ""}, {"docs/b.md": ""}),
+    "order of inline variables": (
+        CXX17, {"t.cpp": '#include "a.h"\n#include "b.h"\n' + COUNTS, "a.h": NUMBERED.format("inline", "a"),
+                "b.h": NUMBERED.format("inline", "b")}, {"t.cpp": '#include "b.h"\n#include "a.h"\n' + COUNTS}),
+    "order of an inline and a static variable": (
+        CXX17, {"t.cpp": '#include "a.h"\n#include "b.h"\n' + COUNTS, "a.h": NUMBERED.format("static", "a"),
+                "b.h": NUMBERED.format("inline", "b")}, {"t.cpp": '#include "b.h"\n#include "a.h"\n' + COUNTS}),
+    "order of inline members": (
+        CXX17, {"t.cpp": MEMBERS.format("a", "b")}, {"t.cpp": MEMBERS.format("b", "a")}),
+    "staged header that is only asked about": (
+        "file(COPY api DESTINATION .)\ninclude_directories(${CMAKE_BINARY_DIR})\nadd_executable(t t.c)\n"
+        "add_test(victim t)\n",
+        {"t.c": "#if __has_include(<api/a.h>)\n#define LACKS 0\n#else\n#define LACKS 1\n#endif\n"
+                "int main(void) { return LACKS; }", "api/a.h": "", "api/b.h": ""}, {"api/a.h": None}),
     "size of a library": (
         LIBRARY + shell_test("victim", "test $(stat -c %s libl.so) -lt 2000000"), {"l.c": "char table[3] = {1};"},
         {"l.c": "char table[3000000] = {1};"}),

@@ -56,6 +56,9 @@ UNDECLARED = {
         {"unused.c": "", "make.sh": """echo 'int main(void) { return *"good" != 103; }' >made.c"""}, "make.sh"),
     "page copied after a link": (AFTER_LINK.format("cp ../../in.md ."), "grep good in.md",
                                  {"tool.c": MAIN, "in.md": "good"}, "in.md"),
+    "library that another target copies": (
+        AFTER_LINK.format("cp libl.so copy") + "add_library(l MODULE l.c)\nadd_dependencies(tool l)\n",
+        "grep good copy", {"tool.c": MAIN, "l.c": 'const char word[] = "good";'}, "l.c"),
     "generator that renames its output": (TOOL + ALWAYS.format("tool"), "cat good", {"tool.c": GENERATOR}, "tool.c"),
     "generator that is no dependency": (TOOL + RULE.format("stamp", "tool COMMAND touch stamp"), "cat good",
                                         {"tool.c": GENERATOR}, "tool.c"),
@@ -160,3 +163,34 @@ def test_a_sanitizers_ignore_list_is_a_flag(project):
                   "ignored": "fun:main"})
     project.write({"ignored": "fun:other"})
     assert judge(project, *EVIDENCE_ALONE).verdict("t") == "suspect"
+
+
+def test_a_newly_generated_header_hides_the_one_that_an_object_used(project):
+    create(project, "include_directories(${CMAKE_BINARY_DIR} include)\n" + PROGRAM,
+           files={"t.c": INCLUDES, "word.in": WORD.replace("good", "bad"), "include/word.h": WORD})
+    project.edit("CMakeLists.txt", "add_test", "configure_file(word.in word.h)\nadd_test")
+    assert judge(project).verdict("t") == "suspect"
+
+
+@pytest.mark.parametrize("variable, cmake", [
+    ("CPATH", ""), ("FOLDER", 'set(folder $ENV{FOLDER} CACHE PATH "")\ninclude_directories(${folder})\n')])
+def test_a_variable_that_a_changed_script_sets_takes_effect(project, variable, cmake):
+    files = {"t.c": INCLUDES, "good/word.h": WORD, "bad/word.h": WORD.replace("good", "bad"),
+             "ci.env": f"{variable}=good"}
+    create(project, cmake + PROGRAM, files=files, **{variable: str(project.root / "good"), "JOB": "1"})
+    built = project.root / ".flakecov/build/CMakeFiles/t.dir/t.c.o"
+    before = built.stat().st_mtime_ns
+    project.write({"other.env": "A=1"})
+    assert judge(project, **{variable: str(project.root / "good"), "JOB": "2"}).status == 0
+    assert built.stat().st_mtime_ns == before
+    project.edit("ci.env", "good", "bad")
+    assert judge(project, **{variable: str(project.root / "bad"), "JOB": "3"}).tests["t"]["blocking"]
+
+
+def test_a_script_that_configuring_can_no_longer_run(project):
+    project.write({"make.sh": "#!/bin/sh\ntouch made\n"})
+    (project.root / "make.sh").chmod(0o755)
+    create(project, "execute_process(COMMAND ../../make.sh WORKING_DIRECTORY ${CMAKE_BINARY_DIR})\n"
+           + shell_test("t", "cat made"))
+    (project.root / "make.sh").chmod(0o644)
+    assert judge(project).verdict("t") == "suspect"

@@ -1,6 +1,7 @@
 #include "instrument/pass/compare/start_up.h"
 
 #include <llvm/ADT/SetVector.h>
+#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
 
@@ -95,22 +96,40 @@ std::optional<StartUpItem> item_of(const Function& function, const std::string& 
 
 }  // namespace
 
+bool is_defined_before(const StartUpItem& one, const StartUpItem& other) {
+  if (one.is_inline == other.is_inline) return one.index < other.index;
+  // Clang emits a class's inline member late, so lines are the better guide.
+  const DILocation* here = one.located != nullptr ? one.located->getDebugLoc().get() : nullptr;
+  const DILocation* there = other.located != nullptr ? other.located->getDebugLoc().get() : nullptr;
+  const bool share_file = here != nullptr && there != nullptr && here->getFilename() == there->getFilename();
+  return share_file ? here->getLine() < there->getLine() : one.definition < other.definition;
+}
+
 std::vector<StartUpItem> start_up_items(const Side& side, Pairing& pairing) {
   std::vector<StartUpItem> items;
+  DenseMap<const Value*, size_t> definitions;
+  for (const Function& function : *side.module) {
+    if (function.getName().starts_with("__cxx_global_var_init"))
+      definitions.try_emplace(&function, definitions.size() + 1);
+  }
   for (const std::string list : {"llvm.global_ctors", "llvm.global_dtors"}) {
     const GlobalVariable* entries = side.module->getNamedGlobal(list);
     if (entries == nullptr) continue;
     for (const Value* value : entries->getInitializer()->operands()) {
       const auto* entry = cast<Constant>(value);
       const auto* function = cast<Function>(entry->getOperand(1));
-      // Those of inline and template variables run in no particular order.
+      // Those of inline and template variables have entries of their own.
       const bool is_unordered = !cast<Constant>(entry->getOperand(2))->isNullValue();
+      const bool is_inline = is_unordered && !StringRef(demangle(entry->getOperand(2)->getName())).contains('<');
       const std::string when = (is_unordered ? "unordered " : list + " ") +
                                std::to_string(cast<ConstantInt>(entry->getOperand(0))->getZExtValue()) + " ";
       Symbols steps;
       function->getName().starts_with("_GLOBAL__") ? void(steps = symbols_in(*function)) : void(steps.insert(function));
       for (const GlobalValue* step : steps) {
         if (auto item = isa<Function>(step) ? item_of(*cast<Function>(step), when, pairing) : std::nullopt) {
+          item->is_inline = is_inline;
+          item->index = items.size();
+          if (is_inline || !is_unordered) item->definition = definitions.lookup(step);
           items.push_back(std::move(*item));
         }
       }

@@ -3,17 +3,17 @@
 namespace flakecov {
 
 StartUpChanges::StartUpChanges(const Side& base, const Side& head, Pairing& pairing, Describer& describer)
-    : head_(head), pairing_(pairing), describer_(describer) {
-  const std::vector<StartUpItem> old_items = start_up_items(base, pairing);
+    : head_(head), pairing_(pairing), describer_(describer), old_items_(start_up_items(base, pairing)) {
   std::multimap<std::string, size_t> unpaired;
-  for (size_t i = 0; i < old_items.size(); ++i) unpaired.emplace(old_items[i].identity, i);
+  for (size_t i = 0; i < old_items_.size(); ++i) unpaired.emplace(old_items_[i].identity, i);
 
   std::array<size_t, 2> latest_by_kind{};  // registrations are ordered among themselves, as is the rest
   for (StartUpItem& item : start_up_items(head, pairing)) {
     Entry& entry = entries_.emplace_back(Entry{std::move(item)});
     const auto old = unpaired.lower_bound(entry.item.identity);
     if (old == unpaired.end() || old->first != entry.item.identity) continue;
-    entry.pair = &pairing.pair(*old_items[old->second].symbol, *entry.item.symbol);
+    entry.pair = &pairing.pair(*old_items_[old->second].symbol, *entry.item.symbol);
+    entry.old = &old_items_[old->second];
     if (!entry.item.identity.starts_with("unordered")) {
       size_t& latest = latest_by_kind[entry.item.registers_test ? 1 : 0];
       entry.is_out_of_order = old->second < latest;
@@ -21,7 +21,24 @@ StartUpChanges::StartUpChanges(const Side& base, const Side& head, Pairing& pair
     }
     unpaired.erase(old);
   }
-  for (const auto& [identity, index] : unpaired) entries_.push_back({.item = old_items[index], .is_removed = true});
+  find_moved_inline_variables();
+  for (const auto& [identity, index] : unpaired) entries_.push_back({.item = old_items_[index], .is_removed = true});
+}
+
+void StartUpChanges::find_moved_inline_variables() {
+  const auto is_placed = [](const Entry& entry) {
+    return entry.old != nullptr && entry.old->definition != 0 && entry.item.definition != 0 &&
+           !entry.item.registers_test;
+  };
+  for (Entry& entry : entries_) {
+    if (!entry.item.is_inline || !is_placed(entry)) continue;
+    for (Entry& other : entries_) {
+      if (!is_placed(other)) continue;
+      const bool was_before = is_defined_before(*other.old, *entry.old);
+      if (was_before == is_defined_before(other.item, entry.item)) continue;
+      (was_before ? entry : other).is_out_of_order = true;
+    }
+  }
 }
 
 std::optional<Change> StartUpChanges::change_of(const Entry& entry, const Placement& placement) {

@@ -23,14 +23,17 @@ class StartUpChanges {
     SymbolPair* pair = nullptr;  // null if the item is on one side only
     bool is_removed = false;
     bool is_out_of_order = false;
+    const StartUpItem* old = nullptr;
   };
 
+  void find_moved_inline_variables();
   std::optional<Change> change_of(const Entry& entry, const Placement& placement);
   void bind_to_test(const StartUpItem& item, const Change& change, Findings& findings);
 
   const Side& head_;
   Pairing& pairing_;
   Describer& describer_;
+  const std::vector<StartUpItem> old_items_;
   std::vector<Entry> entries_;
 };
 
