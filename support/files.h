@@ -47,6 +47,9 @@ class FileLock {
   FileLock& operator=(const FileLock&) = delete;
   ~FileLock();
 
+  // A child that inherits it holds the lock too.
+  int descriptor() const { return descriptor_; }
+
  private:
   int descriptor_;
 };

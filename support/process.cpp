@@ -67,6 +67,8 @@ int spawn(const Command& command, const ProcessOptions& options, int pipe_end, p
     posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, options.output_file.c_str(), O_WRONLY | O_CREAT | O_TRUNC,
                                      0600);
   }
+  if (const int shared = options.shared_descriptor; shared >= 0)
+    posix_spawn_file_actions_adddup2(&actions, shared, shared);
   if (!command.directory.empty()) posix_spawn_file_actions_addchdir_np(&actions, command.directory.c_str());
   const Words entries = environment_entries(command.environment);
   const int failure = posix_spawnp(&pid, command.words.at(0).c_str(), &actions, nullptr,

@@ -32,6 +32,7 @@ struct ProcessOptions {
   std::function<void(std::string_view)> on_line;  // each captured line, as it arrives
   size_t output_limit = size_t{1} << 30;          // beyond this, only the end is kept
   fs::path output_file;                           // if set, standard output goes there
+  int shared_descriptor = -1;                     // if set, the child inherits it
 };
 
 struct ProcessResult {

@@ -61,22 +61,25 @@ void BuildActivity::add(BuildActivity other) {
   ran_static_program |= other.ran_static_program;
 }
 
-void run_build_command(const Command& command, const fs::path& log, Progress& progress, BuildActivity* activity,
-                       int trace_megabytes) {
+void run_build_command(const Command& command, const FileLock& lock, const fs::path& log, Progress& progress,
+                       BuildActivity* activity, int trace_megabytes) {
   constexpr size_t longest_log = size_t{16} << 20;
   const ProcessOptions options{.on_line = [&](std::string_view line) { progress.status(line); },
-                               .output_limit = longest_log};
+                               .output_limit = longest_log,
+                               .shared_descriptor = lock.descriptor()};
+  Words launcher_options{"-h", std::to_string(lock.descriptor())};
   ProcessResult result;
   if (activity != nullptr) {
     LaunchFolder launches(FLAKECOV_SLOT_COUNT);
     const fs::path files = launches.fresh_path();
     Command watched = command;
-    watched.words = launches.launch_words(files, {command.words}, {"-a", "-m", std::to_string(trace_megabytes)});
+    append(launcher_options, {"-a", "-m", std::to_string(trace_megabytes)});
+    watched.words = launches.launch_words(files, {command.words}, launcher_options);
     watched.environment[watched_build_variable] = "1";
     result = run_process(watched, options);
     add_activity(LaunchFolder::collect(files).trace, *activity);
   } else {
-    result = LaunchFolder::run_guarded(command, options);
+    result = LaunchFolder::run_guarded(command, options, launcher_options);
   }
   write_file(log, result.output);
   if (pending_interrupt() != 0) throw Error("the build was interrupted", ExitStatus::build_failed);

@@ -21,8 +21,8 @@ struct BuildActivity {
 FLAKECOV_RECORD(BuildActivity, read, sought, listed, written, programs, hits, incomplete, ran_static_program)
 
 // Runs a step with its progress shown. If it fails, the error holds what the tools said. With `activity`, the step is
-// watched, and what it did is added.
-void run_build_command(const Command& command, const fs::path& log, Progress& progress, BuildActivity* activity,
-                       int trace_megabytes);
+// watched, and what it did is added. If flakecov is killed, `lock` stays held until the step has been stopped.
+void run_build_command(const Command& command, const FileLock& lock, const fs::path& log, Progress& progress,
+                       BuildActivity* activity, int trace_megabytes);
 
 }  // namespace flakecov

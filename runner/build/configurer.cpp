@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runner/build/build_outputs.h"
 #include "runner/build/own_folders.h"
 #include "runner/build/stale_outputs.h"
 #include "runner/file_kinds.h"
@@ -26,12 +27,19 @@ std::string hash_with_mode(const std::string& path) {
   return hash_file(path) + std::to_string(static_cast<int>(fs::status(path, missing).permissions()));
 }
 
+// A trace cannot tell this from the check that a listed source exists.
+bool measures_files(const fs::path& script) {
+  if (!is_configuration(script.filename())) return false;
+  std::string text = try_read_file(script).value_or("");
+  std::erase_if(text, [](unsigned char letter) { return std::isspace(letter) != 0; });
+  return contains(text, "(SIZE") || contains(text, ".size(");
+}
+
 }  // namespace
 
-Configurer::Configurer(const Settings& settings, const StateFolder& state, Leftovers& leftovers)
+Configurer::Configurer(const Settings& settings, const StateFolder& state)
     : settings_(settings),
       state_(state),
-      leftovers_(leftovers),
       path_(state.path() / "configuration"),
       record_(load_record<ConfigureRecord>(path_).value_or(ConfigureRecord{})) {}
 
@@ -44,7 +52,10 @@ bool Configurer::inputs_changed() const {
 
 void Configurer::add_inputs(const BuildActivity& activity) {
   for (const std::string& path : activity.read) {
-    if (is_project_file(path, settings_)) record_.read[path] = hash_with_mode(path);
+    record_.follows_commits |= is_git_file(path, settings_);
+    if (!is_project_file(path, settings_)) continue;
+    record_.read[path] = hash_with_mode(path);
+    record_.follows_commits |= measures_files(path);
   }
   for (const std::string& path : activity.sought) {
     if (is_project_file(path, settings_)) record_.sought[path] = !file_stamp(path).empty();
@@ -63,8 +74,8 @@ void Configurer::configure(BuildSystem& system, const TreeFiles& files, bool ste
                            (is_private && build_inputs_changed && !steps_are_known);
   const std::string cache = hash_file(system.cache_file());
   const bool is_ours = cache.empty() || cache == record_.cache || is_private;
-  if (is_private && (is_outdated || files.commit.empty() || files.commit != record_.files.commit))
-    leftovers_.remove_from(settings_.build_dir);
+  const bool is_of_another_commit =
+      record_.follows_commits && (files.commit.empty() || files.commit != record_.files.commit);
   if (is_private && cache.empty() && !fs::exists(path_)) {
     record_.users_paths = paths_below(settings_.build_dir, [&](const fs::path& path) { return path == state_.path(); });
   }
@@ -84,7 +95,7 @@ void Configurer::configure(BuildSystem& system, const TreeFiles& files, bool ste
       throw;
     }
   };
-  system.configure(run_and_note, is_outdated || (files_changed && !system.notices_new_files()));
+  system.configure(run_and_note, is_outdated || is_of_another_commit || (files_changed && !system.notices_new_files()));
   // What has changed and was not read again went into a download, as a patch does.
   if (sweep && sweep->has_kept_downloads() && inputs_changed()) {
     sweep->remove_downloads();

@@ -2,11 +2,10 @@
 // would not: a changed default of an option is ignored. Configuring is therefore traced, and the cache is reset once
 // the options or any file that it depended on has changed. A cache that the user made or has altered is theirs, and is
 // never reset.
-// The default build folder is also rid of what earlier builds and tests left.
+// The default build folder is also rid of what earlier builds left.
 #pragma once
 
 #include "runner/build/build_steps.h"
-#include "runner/build/leftovers.h"
 #include "runner/build/systems/build_system.h"
 #include "runner/build/work_tree.h"
 
@@ -20,16 +19,18 @@ struct ConfigureRecord {
   std::set<std::string> users_paths;        // in the build folder before it was first configured
   bool is_traced = false;
   bool lists_own_folder = false;
-  std::string cache;  // its hash as flakecov left it; empty if it is the user's
+  bool follows_commits = false;  // it asks git, or measures files: any commit may alter its result
+  std::string cache;             // its hash as flakecov left it; empty if it is the user's
 };
-FLAKECOV_RECORD(ConfigureRecord, options, files, read, sought, users_paths, is_traced, lists_own_folder, cache)
+FLAKECOV_RECORD(ConfigureRecord, options, files, read, sought, users_paths, is_traced, lists_own_folder,
+                follows_commits, cache)
 
 class Configurer {
  public:
   // Returns what the step did.
   using TracedStep = std::function<BuildActivity(const Command&)>;
 
-  Configurer(const Settings& settings, const StateFolder& state, Leftovers& leftovers);
+  Configurer(const Settings& settings, const StateFolder& state);
 
   // Unless `steps_are_known`, any file may be an input of a step of the build.
   void configure(BuildSystem& system, const TreeFiles& files, bool steps_are_known, const TracedStep& run);
@@ -53,7 +54,6 @@ class Configurer {
 
   const Settings& settings_;
   const StateFolder state_;
-  Leftovers& leftovers_;
   const fs::path path_;
   ConfigureRecord record_;
 };

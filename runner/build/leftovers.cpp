@@ -1,5 +1,7 @@
 #include "runner/build/leftovers.h"
 
+#include <algorithm>
+
 namespace flakecov {
 namespace {
 
@@ -38,6 +40,15 @@ void Leftovers::remove_from(const fs::path& folder) {
     if (leftover_stamp(path) != leftover.stamp) entry = by_path_.erase(entry);
   }
   if (by_path_.size() != known) save_record(record_, by_path_);
+}
+
+bool Leftovers::replace_output_in(const fs::path& folder, FileHashes& hashes) const {
+  return std::ranges::any_of(by_path_, [&](const auto& entry) {
+    const auto& [path, leftover] = entry;
+    return !leftover.built.empty() && leftover.built.front().kind == OutputKind::file && is_within(path, folder) &&
+           fs::is_regular_file(fs::symlink_status(path)) && leftover.stamp == leftover_stamp(path) &&
+           hashes.portable(path) != leftover.built.front().contents;
+  });
 }
 
 BuildOutputs Leftovers::take_from(std::set<std::string>& paths) const {

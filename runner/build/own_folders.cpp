@@ -29,6 +29,8 @@ bool is_project_file(const std::string& path, const Settings& settings) {
          !is_within(path, settings.root / ".flakecov") && !contains(path + "/", "/.git/");
 }
 
+bool is_git_file(const std::string& path, const Settings& settings) { return is_within(path, settings.root / ".git"); }
+
 bool move_build_folder_out(const Settings& settings) {
   const fs::path outside = outside_folders();
   if (!is_within(settings.build_dir, settings.root / ".flakecov") || outside.empty() ||

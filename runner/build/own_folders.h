@@ -16,6 +16,7 @@ bool is_default_build_folder(const Settings& settings);
 
 // Whether it lies in the work tree, and is neither git's, nor flakecov's, nor the build's.
 bool is_project_file(const std::string& path, const Settings& settings);
+bool is_git_file(const std::string& path, const Settings& settings);
 
 // The build folder has become a link, and the command must start again.
 struct BuildFolderMoved {};

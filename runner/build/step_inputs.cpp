@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "instrument/command/flag_table.h"
 #include "runner/build/own_folders.h"
 #include "support/hash.h"
 
@@ -13,11 +14,23 @@ StepInputs::StepInputs(const Settings& settings, const StateFolder& state, FileH
       hashes_(hashes),
       record_(load_record<StepRecord>(path_).value_or(StepRecord{})) {}
 
-void StepInputs::start_build(const BuildRecords& records) {
+bool StepInputs::are_outdated() {
+  const auto has_changed = [&](const auto& input) {
+    return is_project_file(input.first, settings_) && language_of(input.first, false).empty() &&
+           hash_of(input.first) != input.second;
+  };
+  const auto came_or_went = [](const auto& path) { return file_stamp(path.first).empty() == path.second; };
+  return !record_.written.empty() &&
+         (std::ranges::any_of(record_.read, has_changed) || std::ranges::any_of(record_.sought, came_or_went));
+}
+
+void StepInputs::start_build(const BuildRecords& records, std::string commit) {
+  commit_ = std::move(commit);
   seen_ = {};
+  read_edited_source_ = false;
   sources_.clear();
   std::erase_if(record_.written, [](const std::string& path) { return file_stamp(path).empty(); });
-  if (record_.written.empty()) record_.read.clear();
+  if (record_.written.empty()) record_ = {.change_id = record_.change_id, .is_partial = record_.is_partial};
   for (const BuiltUnit& built : records.units()) {
     if (!record_.written.empty() && fs::exists(built.unit.output)) sources_[built.unit.output] = built.unit.source;
   }
@@ -36,12 +49,21 @@ std::string StepInputs::hash_of(const std::string& path) {
 void StepInputs::add(const BuildActivity& round) {
   seen_.add(round);
   hashes_.look_again();
-  const auto note_input = [&](const std::string& path) { record_.read[path] = hash_of(path); };
+  const auto note_input = [&](const std::string& path) {
+    const std::string earlier = std::exchange(record_.read[path], hash_of(path));
+    read_edited_source_ |= !earlier.empty() && earlier != record_.read[path] && is_project_file(path, settings_);
+  };
   for (const std::set<std::string>* paths : {&round.read, &round.listed, &round.sought}) {
     for (const std::string& path : *paths) {
-      // Python only examines a module whose bytecode it has cached.
-      const bool is_input = paths == &round.sought ? path.ends_with(".py") : !path.ends_with(".pyc");
-      if (is_input && is_project_file(path, settings_)) note_input(path);
+      if (paths == &round.read && is_git_file(path, settings_)) record_.git_commit = commit_;
+      if (!is_project_file(path, settings_) || contains(path, "__pycache__")) continue;
+      // The build system itself looks at the time of every source.
+      std::error_code missing;
+      if (paths == &round.sought && (!language_of(path, false).empty() || fs::is_directory(path, missing))) {
+        record_.sought[path] = !file_stamp(path).empty();
+      } else {
+        note_input(path);
+      }
     }
   }
   for (const std::string& path : round.read) {
@@ -70,15 +92,22 @@ bool StepInputs::finish_build(const BuildOutputs& outputs, const std::set<uint32
   const auto was_left = [&](const std::string& path) {
     return !seen_.written.contains(path) && outputs.at(path).kind == OutputKind::file;
   };
-  // A generator whose code has changed may have ceased to write a file.
+  const auto is_left_data = [&](const std::string& path) {
+    return was_left(path) && language_of(path, false).empty() && !contains(path, "_autogen");
+  };
+  // A generator whose code or input has changed may have ceased to write a file.
   const bool ran_change = change_id != record_.change_id && !std::ranges::includes(idle_slots, seen_.hits);
   // An outdated object is removed. If nothing makes it again, its step is one that runs only once.
   const auto was_not_rebuilt = [](const auto& unit) { return !fs::exists(unit.first) && fs::exists(unit.second); };
-  if (std::ranges::any_of(record_.read, was_missed) || std::ranges::any_of(sources_, was_not_rebuilt) ||
-      (ran_change && std::ranges::any_of(record_.written, was_left))) {
+  const bool git_was_missed = !record_.written.empty() && !record_.git_commit.empty() && record_.git_commit != commit_;
+  if (git_was_missed || std::ranges::any_of(record_.read, was_missed) ||
+      std::ranges::any_of(sources_, was_not_rebuilt) ||
+      (ran_change && std::ranges::any_of(record_.written, was_left)) ||
+      (read_edited_source_ && std::ranges::any_of(record_.written, is_left_data))) {
     return true;
   }
   record_.change_id = change_id;
+  if (record_.written.empty()) record_.sought.clear();
   save_record(path_, record_);
   return false;
 }

@@ -55,7 +55,7 @@ struct Workspace::State {
   WorkTree tree{settings, repository, cache_dir};
   Leftovers leftovers{state.path() / "leftovers"};
   KeptObjects kept{state, hashes};
-  Configurer configurer{settings, state, leftovers};
+  Configurer configurer{settings, state};
   StepInputs steps{settings, state, hashes};
   TreeGuard guard{tree};
 
@@ -79,7 +79,7 @@ struct Workspace::State {
   void run(const Command& command, BuildActivity* seen) {
     // Without a manifest, a full trace would cost verdicts.
     const int trace_megabytes = activity ? 512 : 64;
-    run_build_command(command, state.path() / "build.log", progress, seen, trace_megabytes);
+    run_build_command(command, lock, state.path() / "build.log", progress, seen, trace_megabytes);
   }
 
   // Only a folder of our own can be swept.
@@ -98,6 +98,18 @@ struct Workspace::State {
     if (activity) activity->add(std::move(seen));
   }
 
+  // Has all but the objects made again.
+  void renew() {
+    configurer.outdate();
+    steps.remove_outputs();
+  }
+
+  bool tests_replaced_output() { return watches_steps() && leftovers.replace_output_in(settings.build_dir, hashes); }
+
+  void remove_leftovers() {
+    if (watches_steps()) leftovers.remove_from(settings.build_dir);
+  }
+
   void configure() {
     progress.stage("Configuring");
     project = {.system = system->name(),
@@ -113,6 +125,8 @@ struct Workspace::State {
       outdate_objects(state);
       configurer.outdate();
     }
+    if ((watches_steps() && steps.are_outdated()) || tests_replaced_output()) renew();
+    remove_leftovers();
     if (system->builds_anywhere()) outdate_objects_unless(files.makefiles, state);
     configurer.configure(*system, files, !steps.is_partial(), [&](const Command& command) {
       BuildActivity seen;
@@ -218,7 +232,7 @@ struct Workspace::State {
     command.environment = build_environment();
     const bool is_new_folder = !fs::exists(state.units()) || !fs::exists(state.links());
     BuildRecords records(session, state, hashes);
-    if (watches_steps()) steps.start_build(records);
+    if (watches_steps()) steps.start_build(records, project.commit);
     for (int round = 0; round < most_rounds && prepare_round(records, round == 0); ++round) {
       std::optional<Backdating> backdating;
       if (round == 0 && system->builds_anywhere()) backdating.emplace(untracked_paths(), records);
@@ -329,8 +343,7 @@ BuiltProject Workspace::build() {
   fs::remove(s.saved_build());
   if (s.configure_and_build()) {
     s.progress.note("A step of the build may have left stale files, so all but the objects is made again");
-    s.configurer.outdate();
-    s.steps.remove_outputs();
+    s.renew();
     s.configure_and_build();
   }
   s.project.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
@@ -361,7 +374,9 @@ BuiltProject Workspace::load() {
       throw Error(module.path + " has changed since the build" + remedy);
     }
   }
+  if (s.tests_replaced_output()) throw Error("an earlier run of the tests has altered a file of the build" + remedy);
   s.tree.adopt_new_files();
+  s.remove_leftovers();
   s.session = *session;
   s.project = std::move(saved->project);
   s.blobs = std::move(saved->blobs);

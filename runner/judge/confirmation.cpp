@@ -53,6 +53,9 @@ bool looks_like_memory_fault(const Observation& source, const Attempt& attempt) 
 Confirmation::Confirmation(const Settings& settings, const BuiltProject& project, const Store& store,
                            Observer& observer)
     : settings_(settings), store_(store), observer_(observer) {
+  may_shift_schedule_ = std::ranges::any_of(project.inputs, [](const ChangedInput& input) {
+    return !input.is_output && !input.compiled && language_of(input.path, false).empty() && !is_document(input.path);
+  });
   if (settings.confirm == Confirm::never) return;
   Words unproven;
   for (const ChangedInput& input : project.inputs) {
@@ -67,9 +70,26 @@ Confirmation::Confirmation(const Settings& settings, const BuiltProject& project
   }
 }
 
+std::set<std::string> Confirmation::suspected_rivals(const Observation& source) const {
+  std::set<std::string> names;
+  for (const size_t rival : observer_.flow().rivals(source.number))
+    names.insert(observer_.history().nodes()[rival].name());
+  const auto failed_at_base = [&](const std::string& name) {
+    const auto then = observer_.base().results().find({"", name});
+    return then != observer_.base().results().end() && is_failure(then->second.outcome) &&
+           then->second.verdict != Verdict::flaky;
+  };
+  const bool is_suspected =
+      may_shift_schedule_ || failed_at_base(source.runner_test()) || std::ranges::any_of(names, failed_at_base);
+  return is_suspected ? names : std::set<std::string>{};
+}
+
 std::string Confirmation::reason_in(const Observation& source, const Attempt& attempt) const {
   if (!source.scan->unproven.empty()) return source.scan->unproven;
   if (!is_failure(source.outcome)) return "";
+  if (const std::set<std::string> rivals = suspected_rivals(source); !rivals.empty()) {
+    return fmt::format("it collided with the test {}, and may do so in every run", *rivals.begin());
+  }
   const Catalog& catalog = observer_.catalog();
   const auto holds_change = [&](const KnownModule* module) {
     return !catalog.changes(module->everything(), 1).empty();

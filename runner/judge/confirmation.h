@@ -19,6 +19,10 @@ class Confirmation {
   std::string reason_for(const TestId& test, const std::vector<Attempt>& attempts,
                          const std::vector<const Observation*>& sources) const;
 
+  // The tests that it collided with on a path or an address, unless that is sure to be chance. It may instead be the
+  // steady result of a change to what runs when, in this commit or in one that has blocked before.
+  std::set<std::string> suspected_rivals(const Observation& source) const;
+
  private:
   std::string reason_in(const Observation& source, const Attempt& attempt) const;
 
@@ -26,6 +30,7 @@ class Confirmation {
   const Store& store_;
   Observer& observer_;
   std::string reason_for_all_;
+  bool may_shift_schedule_ = false;
 };
 
 }  // namespace flakecov

@@ -302,6 +302,12 @@ std::set<size_t> Flow::upstream(size_t execution) const {
   return found;
 }
 
+std::set<size_t> Flow::rivals(size_t execution) const {
+  std::set<size_t> found;
+  for (const Link& link : nodes_[execution].links) found.insert(link.beside.begin(), link.beside.end());
+  return found;
+}
+
 void Flow::fill_schedule(Schedule& schedule) const {
   schedule.found = found_;
   for (const std::string_view path : shared_) {

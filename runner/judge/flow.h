@@ -43,6 +43,9 @@ class Flow {
   // out.
   std::set<size_t> upstream(size_t execution) const;
 
+  // The executions beside it that may have spoilt a path or an address that it was using.
+  std::set<size_t> rivals(size_t execution) const;
+
   // Who wrote the paths that the first round's tests shared, and how each test found them.
   void fill_schedule(Schedule& schedule) const;
 

@@ -2,6 +2,7 @@
 
 #include <list>
 #include <set>
+#include <vector>
 
 #include "support/files.h"
 

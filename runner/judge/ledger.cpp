@@ -115,6 +115,7 @@ void Ledger::enter_first_attempt(TestRecord& record, const Observations& group) 
   for (const Observation* source : record.sources) {
     add_evidence(record, *source);
     if (!confirmation_.reason_for_all().empty()) record.direct.add(source->meetings);
+    if (is_failure(source->outcome)) record.rivals.merge(confirmation_.suspected_rivals(*source));
     if (record.indirect.empty()) record.route = "the order of tests changed:";
     record.indirect.add(source->reordered);
     if (!source->expected_failures.empty()) {
@@ -146,12 +147,15 @@ void Ledger::enter_retry(TestRecord& record, Observations group, std::string_vie
   const bool kept_order =
       std::ranges::none_of(worst, [](const Observation* it) { return it->test_case && it->trial->is_continuation; });
   const std::string_view leftover = outcome == Outcome::passed ? leftover_behind(worst) : "";
-  if (!leftover.empty()) {
-    const std::string note = fmt::format(
-        "It passed on a retry, which clears nothing: it used {}, which an earlier attempt or a later test had altered.",
-        observer_.flow().display_path(leftover));
+  const std::string rival = outcome == Outcome::passed ? failed_rival(record, *worst.front()) : "";
+  if (!leftover.empty() || !rival.empty()) {
+    const std::string note =
+        "It passed on a retry, which clears nothing: " +
+        (leftover.empty() ? fmt::format("the test {}, which it collides with, failed instead.", rival)
+                          : fmt::format("it used {}, which an earlier attempt or a later test had altered.",
+                                        observer_.flow().display_path(leftover)));
     if (std::ranges::count(record.notes, note) == 0) record.notes.push_back(note);
-    record.passed_on_leftovers = true;
+    record.passed_on_leftovers |= !leftover.empty();
   } else if (is_failure(outcome) || (outcome == Outcome::passed && kept_order && covers_sources(worst, record))) {
     add_attempt(record, worst, strategy);
   } else {
@@ -175,6 +179,15 @@ std::string_view Ledger::leftover_behind(const Observations& passes) const {
     }
   }
   return {};
+}
+
+std::string Ledger::failed_rival(const TestRecord& record, const Observation& pass) const {
+  const auto& nodes = observer_.history().nodes();
+  const auto failed = std::ranges::find_if(nodes, [&](const PathHistory::Node& node) {
+    return node.round == nodes[pass.number].round && record.rivals.contains(node.name()) && node.trial != pass.trial &&
+           is_failure(node.trial->execution.outcome);
+  });
+  return failed == nodes.end() ? "" : failed->name();
 }
 
 void Ledger::enter_bystander(TestRecord& record, const Observations& group) {

@@ -25,6 +25,7 @@ struct TestRecord {
   bool is_explained = false;
   bool passed_on_leftovers = false;
   std::string unproven;
+  std::set<std::string> rivals;  // see Confirmation::suspected_rivals
 
   Outcome outcome() const { return attempts.back().outcome; }
   // Whether it has a failure of its own to answer for.
@@ -52,6 +53,7 @@ class Ledger {
   void enter_first_attempt(TestRecord& record, const Observations& group);
   void enter_retry(TestRecord& record, Observations group, std::string_view strategy);
   std::string_view leftover_behind(const Observations& passes) const;
+  std::string failed_rival(const TestRecord& record, const Observation& pass) const;
   void enter_bystander(TestRecord& record, const Observations& group);
   void add_attempt(TestRecord& record, const Observations& worst, std::string_view strategy);
   void blame_the_environment(const std::vector<TestRecord*>& failed_now);

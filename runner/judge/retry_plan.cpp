@@ -43,6 +43,17 @@ std::vector<Selection> selections_for(const Rerun& rerun, RetryStrategy strategy
   return apart;
 }
 
+std::set<size_t> started_before_the_end_of(const std::map<size_t, Rerun>& reruns, const PathHistory& history) {
+  uint64_t end = 0;
+  for (const auto& [number, rerun] : reruns) end = std::max(end, rerun.trial->execution.lifetime.end);
+  std::set<size_t> found;
+  for (size_t number = 0; number < history.nodes().size() && history.nodes()[number].round == 0; ++number) {
+    const PathHistory::Node& node = history.nodes()[number];
+    if (node.lifetime().start != 0 && node.lifetime().start < end && !node.trial->is_continuation) found.insert(number);
+  }
+  return found;
+}
+
 }  // namespace
 
 RetryPlan plan_retries(const std::set<const TestRecord*>& due, RetryStrategy strategy, const Settings& settings,
@@ -64,6 +75,12 @@ RetryPlan plan_retries(const std::set<const TestRecord*>& due, RetryStrategy str
     if (!settings.retry_alone) upstream.merge(observer.upstream(number));
   }
   plan.needs_order = !upstream.empty();
+  // Without the tests that decide when it runs, a test would miss those that it collides with.
+  if (!settings.retry_alone &&
+      std::ranges::any_of(due, [](const TestRecord* record) { return !record->rivals.empty(); })) {
+    upstream.merge(started_before_the_end_of(reruns, observer.history()));
+    plan.needs_order = false;
+  }
   for (const size_t number : upstream) {
     const Trial& trial = observer.trial(number);
     // The user's own command would run every test again.

@@ -80,10 +80,14 @@ Words LaunchFolder::launch_words(const fs::path& files, const Invocation& invoca
   return words;
 }
 
-ProcessResult LaunchFolder::run_guarded(Command command, const ProcessOptions& options) {
-  command.words.insert(command.words.begin(), {installed_helper("flakecov-launch"), "--"});
-  command.environment[FLAKECOV_TRACE_VARIABLE] = "";
-  return run_process(command, options);
+ProcessResult LaunchFolder::run_guarded(const Command& command, const ProcessOptions& options,
+                                        const Words& launcher_options) {
+  Command guarded{{installed_helper("flakecov-launch")}, command.directory, command.environment};
+  append(guarded.words, launcher_options);
+  guarded.words.emplace_back("--");
+  append(guarded.words, command.words);
+  guarded.environment[FLAKECOV_TRACE_VARIABLE] = "";
+  return run_process(guarded, options);
 }
 
 Execution LaunchFolder::collect(const fs::path& files) {

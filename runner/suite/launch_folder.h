@@ -20,7 +20,8 @@ class LaunchFolder {
   Words launch_words(const fs::path& files, const Invocation& invocation, const Words& options = {}) const;
 
   // Runs a test runner so that nothing that it started outlives an interrupt.
-  static ProcessResult run_guarded(Command command, const ProcessOptions& options);
+  static ProcessResult run_guarded(const Command& command, const ProcessOptions& options,
+                                   const Words& launcher_options = {});
 
   // Reads and removes the files. The outcome is that of a test with no special properties.
   static Execution collect(const fs::path& files);

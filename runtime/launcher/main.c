@@ -190,6 +190,7 @@ static void leave_a_reader(int stream) {
   if (sources[stream].fd < 0 || fork() != 0) return;
   close(output);
   close(errors);
+  if (options.lock >= 0) close(options.lock);
   char discarded[4096];
   while (read(sources[stream].fd, discarded, sizeof discarded) > 0) continue;
   _exit(0);

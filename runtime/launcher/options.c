@@ -1,5 +1,6 @@
 #include "runtime/launcher/options.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -19,6 +20,7 @@ static const char usage[] =
     "  -r FOLDER      keep a file there while the program runs, named by the time of its start\n"
     "  -u             record the result, and trace nothing\n"
     "  -g SECONDS     the time that the program gets after a signal to stop\n"
+    "  -h DESCRIPTOR  hold this lock until the program has been stopped, and keep it from the program\n"
     "  -s COUNT       slots in use\n"
     "  -m MEGABYTES   the trace's size\n"
     "  -a             pass all output on\n"
@@ -34,16 +36,17 @@ void fail(const char* action) {
 }
 
 struct options read_options(int count, char** words) {
-  struct options options = {.watcher = "", .trace_size = 64 << 20};
+  struct options options = {.watcher = "", .trace_size = 64 << 20, .lock = -1};
   bool announces = false;
   int kept = count;
-  for (int option; (option = getopt(count, words, "+f:nw:r:ug:s:m:adlt:e:k:")) != -1;) {
+  for (int option; (option = getopt(count, words, "+f:nw:r:ug:h:s:m:adlt:e:k:")) != -1;) {
     if (option == 'f') options.files = optarg;
     if (option == 'n') announces = true;
     if (option == 'w') options.watcher = optarg;
     if (option == 'r') options.running = optarg;
     if (option == 'u') options.untraced = true;
     if (option == 'g') options.grace_seconds = atoi(optarg);
+    if (option == 'h') options.lock = atoi(optarg);
     if (option == 's') options.slot_count = atoi(optarg);
     if (option == 'm') options.trace_size = (uint64_t)atoi(optarg) << 20;
     if (option == 'a') options.forwards_all = true;
@@ -58,6 +61,7 @@ struct options read_options(int count, char** words) {
     fputs(usage, stderr);
     exit(own_failure);
   }
+  if (options.lock >= 0) fcntl(options.lock, F_SETFD, FD_CLOEXEC);
   options.words = words + optind;
   if (kept < count - optind) options.words[kept] = NULL;
   if (announces) {

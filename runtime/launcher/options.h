@@ -15,6 +15,7 @@ struct options {
   bool untraced;  // only the result is recorded
   unsigned alarm_seconds;
   unsigned grace_seconds;
+  int lock;  // a descriptor, or -1
   char** words;
 };
 

@@ -27,7 +27,7 @@ void* find_next(struct next_function* function) {
     address = __flakecov_find_symbol(own_object()->l_next, function->name, function->version);
     __atomic_store_n(&function->address, address, __ATOMIC_RELAXED);
   }
-  return address != NULL ? address : lacking_function;
+  return address != NULL ? address : (void*)lacking_function;
 }
 
 static void join_trace(void) {

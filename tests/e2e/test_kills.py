@@ -80,6 +80,26 @@ def test_a_kill_that_leaves_make_an_output_cut_short(project, tmp_path, output):
     library.assert_told_apart(project.flakecov("run"))
 
 
+def test_the_next_run_waits_until_a_killed_runs_build_has_been_stopped(project, tmp_path):
+    trigger, compiler = tmp_path / "trigger", tmp_path / "cc"
+    compiler.write_text(f"""#!/bin/sh
+        if rm {trigger} 2>/dev/null; then
+          trap '' TERM PIPE
+          kill -KILL "$(cat {tmp_path}/pid)"
+          while :; do chmod -x {tmp_path}/build/shop 2>/dev/null; done
+        fi
+        exec gcc "$@" """)
+    compiler.chmod(0o755)
+    project.env |= {"CMAKE_GENERATOR": "Ninja", "CC": str(compiler), "TMPDIR": str(tmp_path)}
+    folder = f"--build-dir={tmp_path}/build"
+    create_with_base(project, folder)
+    break_price_anew(project)
+    trigger.touch()
+    killed = project.sh("sh", "-c", f"echo $$ >{tmp_path}/pid; exec {FLAKECOV} run {folder} >/dev/null 2>&1")
+    assert killed.returncode == -signal.SIGKILL
+    library.assert_told_apart(project.flakecov("run", folder))
+
+
 def run_at_once(project, words_of_each):
     with ThreadPoolExecutor(len(words_of_each)) as pool:
         return list(pool.map(lambda words: project.flakecov("run", *words), words_of_each))

@@ -233,3 +233,29 @@ def test_a_case_that_is_skipped_after_a_flake_is_run(project):
     project.flake.touch()
     result = judge(project, "--retries", "0")
     assert (result.verdict("S.Flakes"), result.verdict("S.Regresses")) == ("flaky", "suspect"), result.output
+
+
+def socket_tests(project, between="", properties=""):
+    """Two tests that hold one socket for a second."""
+    serve = ("import os, socket, time\n"
+             f"path = '{project.root.parent}/s'\nsocket.socket(socket.AF_UNIX).bind(path)\ntime.sleep(1)\nos.remove(path)")
+    test = "add_test(NAME {} COMMAND /usr/bin/python3 -S ${{CMAKE_SOURCE_DIR}}/serve.py)\n"
+    create(project, test.format("a") + between + test.format("b") + properties, "-j2",
+           files={"serve.py": serve, "lint.sh": "sleep 2"})
+
+
+def test_a_collision_that_has_blocked_is_not_cleared_by_the_next_commit(project):
+    lock = "set_tests_properties(a b PROPERTIES RESOURCE_LOCK socket)\n"
+    socket_tests(project, properties=lock)
+    project.edit("CMakeLists.txt", lock, "")
+    assert judge(project, "-j2").status == 1
+    project.write({"README.md": ""})
+    assert judge(project, "-j2").status == 1
+
+
+@pytest.mark.parametrize("edit", [("lint.sh", "sleep 2", "true"), ("CMakeLists.txt", "add_test(NAME lint", "#")])
+def test_a_collision_is_retried_among_the_tests_that_led_to_it(project, edit):
+    socket_tests(project, between="add_test(NAME lint COMMAND sh ${CMAKE_SOURCE_DIR}/lint.sh)\n")
+    project.edit(*edit)
+    result = judge(project, "-j2")
+    assert (result.status, {test["verdict"] for test in result.tests.values()}) == (1, {None, "likely-flaky"})

@@ -73,8 +73,55 @@ def test_a_step_runs_again_when_an_input_that_its_rule_lacks_changes(project, na
     create(project, cmake + shell_test("victim", victim), files=files)
     project.edit(edited, "good", "bad")
     result = judge(project)
-    assert (result.verdict("victim"), "stale files" in result.output) == ("suspect", True), result.output
+    assert result.verdict("victim") == "suspect", result.output
     assert "stale files" not in project.flakecov("run").output
+
+
+# What a rule that names only its script runs, and the file that the test looks into. The commit turns "good" into "bad"
+# in the script, in `in.txt` and in `in.h`, and deletes `good.c`.
+STEPS = {
+    "renames a side file": ("echo good >good", "good"),
+    "names a side file after a header": ("echo good >$(cat ../../in.h)", "good"),
+    "appends": ("cat ../../in.txt >>out", "out"),
+    "looks for a source": ("if test -f ../../good.c; then echo good; fi >out", "out"),
+    "measures a file": ("if test $(stat -c %s ../../in.txt) = 4; then echo good; fi >out", "out"),
+    "asks git": ("git -C ../.. ls-files >out", "out"),
+}
+
+
+@pytest.mark.parametrize("name", STEPS)
+def test_a_step_leaves_nothing_that_it_would_not_make_afresh(project, name):
+    script, output = STEPS[name]
+    rule = RULE.format("stamp", "sh ../../step.sh COMMAND touch stamp DEPENDS step.sh in.h")
+    create(project, rule + shell_test("t", f"grep good {output}"),
+           files={"step.sh": script, "in.txt": "good", "in.h": "good", "good.c": ""})
+    edited = next((file for file in ("in.txt", "in.h") if file in script), "step.sh")
+    if "git" in script or "good.c" in script:
+        project.git("rm", "good.c")
+    else:
+        project.write({edited: (project.root / edited).read_text().replace("good", "bad")})
+    assert judge(project).verdict("t") == "suspect"
+
+
+@pytest.mark.parametrize("question", ["file(SIZE ${CMAKE_SOURCE_DIR}/a.c N)",
+                                      "execute_process(COMMAND git rev-list --count HEAD OUTPUT_VARIABLE N"
+                                      " WORKING_DIRECTORY ${CMAKE_SOURCE_DIR} OUTPUT_STRIP_TRAILING_WHITESPACE)"])
+def test_a_project_that_asks_about_its_commit_is_configured_for_each(project, question):
+    create(project, question + "\nadd_test(NAME t COMMAND test ${N} -lt 2)\n", files={"a.c": ""})
+    project.write({"a.c": "int a;"})
+    assert judge(project).verdict("t") == "suspect"
+
+
+@pytest.mark.parametrize("golden", ["new", "copied"])
+@pytest.mark.parametrize("command", ["run", "test"])
+def test_a_second_run_does_not_pass_on_what_the_first_one_left(project, golden, command):
+    script = "grep -q $(cat ../../word) {0} || {{ cp ../../word {0}; false; }}"
+    create(project, "configure_file(first copied COPYONLY)\n" + shell_test("t", script.format("copied")),
+           files={"first": "good", "word": "good"})
+    project.write({"word": "bad"})
+    project.edit("CMakeLists.txt", script.format("copied"), script.format(golden))
+    assert judge(project).status == 1
+    assert project.flakecov(command).status == (2 if (golden, command) == ("copied", "test") else 1)
 
 
 def test_a_copy_goes_with_its_original(project):
