@@ -2,7 +2,7 @@
 
 import pytest
 
-from commits import BYSTANDER, EVIDENCE_ALONE, create, judge, outcomes, shell_test
+from commits import BYSTANDER, EVIDENCE_ALONE, TOOL, create, judge, outcomes, shell_test
 from project import FLAKECOV
 
 ONCE = shell_test("once", "! rm $FLAKE_FILE.once")
@@ -137,3 +137,22 @@ def test_shards_with_their_own_stores_run_every_test_and_keep_it(project, tmp_pa
     matrix = {"CI_NODE_INDEX": "2", "CI_NODE_TOTAL": "2"}
     assert set(project.flakecov("run", "--shard", "auto", CI_JOB_NAME="test 2/2", **matrix).tests) == rounds[0][1]
     assert sorted(project.flakecov("run", "--shard", "auto", CI_JOB_NAME="test: [gcc]", **matrix).tests) == names
+
+
+ASSERTS = "#include <assert.h>\nint main(int count, char** words) {\n  assert(count > 1);\n}\n"
+EXPECTS_A_LINE = {
+    "command": (shell_test("t", r"./tool 2>&1 | grep 'tool\.c:3'"), {}),
+    "script": (shell_test("t", "./tool 2>&1 | grep -f ../../expected"), {"expected": "tool.c:3:"}),
+    "program": ("add_executable(t t.c)\nadd_test(t t)\n",
+                {"t.c": '#include <stdlib.h>\nint main(void) { return !!system("./tool 2>&1 | grep tool.c:3"); }'}),
+}
+
+
+@pytest.mark.parametrize("place", EXPECTS_A_LINE)
+def test_a_test_that_expects_the_line_of_an_assertion_is_confirmed_when_that_moves(project, place):
+    test, files = EXPECTS_A_LINE[place]
+    create(project, TOOL + test + BYSTANDER, files=files | {"tool.c": ASSERTS})
+    project.write({"tool.c": "// A licence.\n" + ASSERTS})
+    project.flake.touch()
+    result = judge(project)
+    assert (result.verdict("t"), result.verdict("bystander")) == ("likely-flaky", "flaky")

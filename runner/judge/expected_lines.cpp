@@ -1,0 +1,63 @@
+#include "runner/judge/expected_lines.h"
+
+#include "instrument/command/flag_table.h"
+
+namespace flakecov {
+namespace {
+
+// "cart.cpp:11" or "cart.cpp(11)", perhaps with the backslashes of a regular expression.
+bool names_line_of(std::string_view text, const fs::path& name) {
+  const std::string stem = name.stem();
+  const std::string ending = name.extension();
+  for (size_t at = text.find(stem); at != std::string_view::npos; at = text.find(stem, at + 1)) {
+    std::string rest(text.substr(at + stem.size(), ending.size() + 12));
+    std::erase(rest, '\\');
+    const bool has_separator = rest.starts_with(ending + ":") || rest.starts_with(ending + "(");
+    if (has_separator && rest[ending.size() + 1] >= '1' && rest[ending.size() + 1] <= '9') return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+ExpectedLines::ExpectedLines(const BuiltProject& project, fs::path root) : root_(std::move(root)) {
+  for (const ChangedInput& input : project.inputs) {
+    if (input.status == FileStatus::modified && input.compiled && !language_of(input.path, false).empty()) {
+      edited_names_.insert(fs::path(input.path).filename());
+    }
+  }
+}
+
+std::string ExpectedLines::named_in(std::string_view text) const {
+  const auto named =
+      std::ranges::find_if(edited_names_, [&](const fs::path& name) { return names_line_of(text, name); });
+  return named == edited_names_.end() ? "" : *named;
+}
+
+const std::string& ExpectedLines::named_in_file(const std::string& path) const {
+  constexpr uintmax_t largest_file = uintmax_t{1} << 30;
+  const auto [entry, is_new] = by_path_.try_emplace(path);
+  if (std::error_code missing; is_new && fs::file_size(path, missing) <= largest_file) {
+    entry->second = named_in(try_read_file(path).value_or(""));
+  }
+  return entry->second;
+}
+
+std::string ExpectedLines::file_named_by(const Observation& test) const {
+  if (edited_names_.empty()) return "";
+  const SuiteTest& definition = test.trial->execution.test;
+  Words texts = definition.command;
+  for (const auto& [name, value] : definition.properties) texts.push_back(value);
+  std::string named = named_in(join(texts, "\n"));
+  for (const KnownModule* module : test.scan->started) {
+    if (named.empty()) named = named_in_file(module->path);
+  }
+  for (const auto& [path, use] : test.scan->uses) {
+    if (named.empty() && use.read && (is_within(path, root_) || is_within(path, definition.directory))) {
+      named = named_in_file(std::string(path));
+    }
+  }
+  return named;
+}
+
+}  // namespace flakecov
