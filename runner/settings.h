@@ -5,11 +5,10 @@
 
 #include "analyzer/history/policy.h"
 #include "analyzer/model.h"
+#include "instrument/records/granularity.h"
 #include "support/text.h"
 
 namespace flakecov {
-
-enum class Granularity { hybrid, whole_class };
 
 enum class Confirm { unproven, always, never };
 

@@ -11,10 +11,12 @@
 #define FLAKECOV_SLOT_COUNT 65536
 
 // The largest page size of the platform, since the trace's table is mapped over the array.
+#define FLAKECOV_X86_PAGE_SIZE 4096
+#define FLAKECOV_LARGEST_PAGE_SIZE 65536
 #if defined(__x86_64__) || defined(__i386__)
-#define FLAKECOV_TABLE_ALIGNMENT 4096
+#define FLAKECOV_TABLE_ALIGNMENT FLAKECOV_X86_PAGE_SIZE
 #else
-#define FLAKECOV_TABLE_ALIGNMENT 65536
+#define FLAKECOV_TABLE_ALIGNMENT FLAKECOV_LARGEST_PAGE_SIZE
 #endif
 
 #define FLAKECOV_WINDOW_SECTION "flakecov_windows"

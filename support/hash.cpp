@@ -21,6 +21,10 @@ std::string hexadecimal(XXH128_hash_t hash) {
 
 std::string hash_text(std::string_view text) { return hexadecimal(XXH3_128bits(text.data(), text.size())); }
 
+uint64_t hash_number(std::string_view text) { return XXH3_64bits(text.data(), text.size()); }
+
+uint64_t hash_numbers(std::span<const uint64_t> numbers) { return XXH3_64bits(numbers.data(), numbers.size_bytes()); }
+
 std::string hash_file(const fs::path& path) {
   std::error_code ignored;
   if (!fs::is_regular_file(path, ignored)) return {};

@@ -7,6 +7,7 @@
 #include "analyzer/store.h"
 #include "cli/places.h"
 #include "diffcov/repository.h"
+#include "instrument/records/pass_job.h"
 #include "support/error.h"
 #include "support/installation.h"
 #include "support/process.h"
@@ -21,16 +22,15 @@ struct Finding {
 };
 
 Finding check_installation(const Settings& /*settings*/) {
-  const fs::path pass = installed_helper("flakecov-pass");
-  for (const fs::path& part : {installed_program("flakecov-cc"), pass, installed_helper("flakecov-runtime.o"),
-                               installed_helper("flakecov-bounds.o"), installed_helper("flakecov-watcher.so"),
-                               installed_helper("flakecov-launch"), installed_helper("libflakecov-redirect.so"),
-                               installed_data("listeners")}) {
+  for (const fs::path& part :
+       {installed_program("flakecov-cc"), installed_helper("flakecov-runtime.o"), installed_helper("flakecov-bounds.o"),
+        installed_helper("flakecov-watcher.so"), installed_helper("flakecov-launch"),
+        installed_helper("libflakecov-redirect.so"), installed_data("listeners")}) {
     if (!fs::exists(part)) return {Health::problem, part.string() + " is missing", "Install flakecov again."};
   }
-  const ProcessResult started = run_process({{pass}});
-  if (started.exit_code == 127) {
-    return {Health::problem, std::string(trim(started.output)), "Install the LLVM that flakecov was built with."};
+  if (!can_run_pass()) {
+    return {Health::warning, "Clang's libraries are missing, so whole functions are probed",
+            "Install the LLVM that flakecov was built with."};
   }
   return {Health::ok, "flakecov " + std::string(version()) + " is complete"};
 }

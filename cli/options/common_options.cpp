@@ -97,10 +97,12 @@ void add_build_options(Options& options, Settings& settings) {
   options.flag("trust-base", settings.trust_base,
                "Take it that every test passes at --base, so that no stored results are needed");
   const auto set_granularity = [&settings](const std::string& name) {
-    settings.granularity = name == "class" ? Granularity::whole_class : Granularity::hybrid;
+    settings.granularity =
+        static_cast<Granularity>(std::ranges::find(granularity_names, name) - granularity_names.begin());
   };
-  options.custom("granularity", set_granularity, "LEVEL", "Probe changed statements (the default), or whole classes")
-      .one_of({"hybrid", "class"});
+  options
+      .custom("granularity", set_granularity, "LEVEL", "Probe changed statements (the default), functions or classes")
+      .one_of({granularity_names.begin(), granularity_names.end()});
   options.add("jobs", settings.jobs, "N", "Compile and test N things at a time").with_letter('j').at_least(1);
   options.add("source-dir", settings.source_dir, "DIR", "The project's top folder (default: the nearest one)");
   options.add("build", settings.build_command, "COMMAND", "Build with this shell command, not with CMake or Meson");

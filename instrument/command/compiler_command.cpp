@@ -128,6 +128,7 @@ std::optional<CompilerCommand> CompilerCommand::parse(const Words& words, const 
   command.words_ = words;
   command.directory_ = directory;
   command.compiler_ = words[*at];
+  command.first_argument_ = *at + 1;
   command.arguments_ = read_arguments(expand_response_files({words.begin() + *at + 1, words.end()}),
                                       contains(file_name(command.compiler_), "++"));
   size_t sources = 0;
@@ -256,6 +257,49 @@ Words CompilerCommand::arguments_for(const Unit& unit) const {
     }
   }
   return words;
+}
+
+Words CompilerCommand::words_with(const Words& flags) const {
+  Words words = words_;
+  words.insert(words.begin() + static_cast<std::ptrdiff_t>(first_argument_), flags.begin(), flags.end());
+  return words;
+}
+
+CompilerCommand CompilerCommand::with_arguments(const Words& arguments) const {
+  Words words = words_with(arguments);
+  words.resize(first_argument_ + arguments.size());
+  return parse(words, directory_).value();
+}
+
+CompilerCommand CompilerCommand::compile_of(const Unit& unit, const fs::path& object) const {
+  if (!links_ && source_count() == 1) return *this;
+  Words words;
+  for (const Argument& argument : arguments_) {
+    if (argument.role == Role::dependency || argument.role == Role::precompiled) append(words, argument.words);
+  }
+  if (const auto listing = depfile(unit); listing && links_) {
+    const Argument* output = find("-o");
+    if (find("-MF") == nullptr) append(words, {"-MF", *listing});
+    if (find("-MT") == nullptr && find("-MQ") == nullptr)
+      append(words, {"-MQ", output != nullptr ? output->value : "a.out"});
+  }
+  append(words, arguments_for(unit));
+  words.emplace_back("-c");
+  if (links_) append(words, {"-o", object});
+  return with_arguments(words);
+}
+
+CompilerCommand CompilerCommand::link_of(const std::map<std::string, std::string>& objects) const {
+  if (source_count() == 0) return *this;
+  constexpr std::array only_for_compiles{Role::source, Role::language, Role::dependency, Role::preprocessor,
+                                         Role::precompiled};
+  Words words;
+  for (const Argument& argument : arguments_) {
+    const auto object = argument.role == Role::source ? objects.find(unit_of(argument).source) : objects.end();
+    if (object != objects.end()) words.push_back(object->second);
+    if (!is_among(only_for_compiles, argument.role)) append(words, argument.words);
+  }
+  return with_arguments(words);
 }
 
 }  // namespace flakecov

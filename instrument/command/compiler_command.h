@@ -50,7 +50,14 @@ class CompilerCommand {
   // The arguments that compile this source alone and say nothing of any output.
   Words arguments_for(const Unit& unit) const;
 
+  // The steps that the driver takes for it: the compile of each source, and the link of their objects, by the sources.
+  CompilerCommand compile_of(const Unit& unit, const fs::path& object) const;
+  CompilerCommand link_of(const std::map<std::string, std::string>& objects) const;
+  // With these flags ahead of its own, which thus win.
+  Words words_with(const Words& flags) const;
+
  private:
+  CompilerCommand with_arguments(const Words& arguments) const;
   const Argument* find(std::string_view flag) const;
   fs::path absolute(const fs::path& path) const { return directory_ / path; }
   Unit unit_of(const Argument& source) const;
@@ -60,6 +67,7 @@ class CompilerCommand {
   Words words_;
   fs::path directory_;
   std::string compiler_;
+  size_t first_argument_ = 0;  // in the words
   std::vector<Argument> arguments_;
   bool links_ = false;
 };

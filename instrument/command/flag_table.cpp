@@ -4,6 +4,8 @@
 #include <initializer_list>
 #include <string>
 
+#include "support/text.h"
+
 namespace flakecov {
 namespace {
 
@@ -100,6 +102,7 @@ constexpr Flag known_flags[] = {
     {"-imultilib", codegen, either},
     {"-ivfsoverlay", codegen, either},
     {"-specs", codegen, separate},
+    {"--config", codegen, separate},
     {"-wrapper", codegen, separate},
     {"-gcc-toolchain", codegen, separate},
     {"-B", codegen, either},
@@ -133,10 +136,6 @@ constexpr Flag known_flags[] = {
     {"-ftime-", cosmetic, joined},
     {"-fanalyzer", cosmetic, joined},
 };
-
-bool starts_with_any(std::string_view word, std::initializer_list<std::string_view> prefixes) {
-  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return word.starts_with(prefix); });
-}
 
 bool ends_with_any(std::string_view word, std::initializer_list<std::string_view> suffixes) {
   return std::ranges::any_of(suffixes, [&](std::string_view suffix) { return word.ends_with(suffix); });

@@ -75,7 +75,8 @@ class Pass {
       auto head_tokens = raw_tokens(*head);
       const BothTokens tokens{base_tokens.get(), std::move(head_tokens)};
       if (differs_only_in_unused_declarations(tokens, is_cxx(), session_)) return PassResult{};
-      if (!is_cxx() || session_.whole_classes || !differs_only_in_plain_bodies(tokens, view_)) return std::nullopt;
+      if (!is_cxx() || session_.granularity == Granularity::whole_class || !differs_only_in_plain_bodies(tokens, view_))
+        return std::nullopt;
     }
     return parse_both(Fidelity::disguised, Extent::without_library) ? plan(Extent::without_library) : std::nullopt;
   }

@@ -53,6 +53,12 @@ FLAKECOV_RECORD(SymbolChange, change, sites, mergeable, only_exists)
 
 using SymbolChanges = std::map<std::string, SymbolChange>;
 
+// Whether it says more than what is known of that symbol.
+bool is_news_to(const SymbolChange& news, const SymbolChanges& known, const std::string& name);
+
+// Adds it if so, and returns whether it did.
+bool add_symbol_change(SymbolChanges& known, const std::string& name, const SymbolChange& news);
+
 struct Findings {
   std::set<Probe> probes;
   std::set<Change> program_changes;  // they reach every test of a program that holds the unit

@@ -25,6 +25,13 @@ void from_json(const Json& json, PassRequest& request) {
   if (json.contains("head")) request.head = json["head"].get<Unit>();
 }
 
+bool can_run_pass() {
+  // The loader then only lists the libraries, which is much quicker than loading them.
+  const ProcessResult listed =
+      run_process({{installed_helper("flakecov-pass")}, {}, {{"LD_TRACE_LOADED_OBJECTS", "1"}, {"LC_ALL", "C"}}});
+  return listed.exit_code != 127 && !contains(listed.output, "not found");
+}
+
 PassResult run_pass(const PassRequest& request) {
   const TemporaryFolder folder;
   const fs::path question = folder.path() / "request";

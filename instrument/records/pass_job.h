@@ -36,6 +36,9 @@ FLAKECOV_RECORD(PassResult, findings, insertions, reshapes_statements)
 void to_json(Json& json, const PassRequest& request);
 void from_json(const Json& json, PassRequest& request);
 
+// Whether the pass is installed, and finds Clang's libraries.
+bool can_run_pass();
+
 // A pass that cannot run or dies gives a result that holds a doubt.
 PassResult run_pass(const PassRequest& request);
 

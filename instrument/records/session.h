@@ -2,6 +2,7 @@
 #pragma once
 
 #include "diffcov/repository.h"
+#include "instrument/records/granularity.h"
 #include "instrument/records/unit.h"
 
 namespace flakecov {
@@ -25,16 +26,17 @@ struct Session {
   std::string cache_dir;  // outlives the build folder
   std::string base;       // empty if there is none: units are then only recorded
   bool has_manifest = false;
-  bool whole_classes = false;
+  Granularity granularity = Granularity::hybrid;
   std::string change_id;                       // differs whenever the base or the change does
   std::map<std::string, SessionFile> changed;  // by absolute path
   std::set<std::string> seekers;               // unchanged files that ask whether an added or deleted file exists
 
+  bool compares_machine_code() const { return granularity == Granularity::function; }
   bool is_ours(const fs::path& path) const { return is_within(path, root) || is_within(path, build_dir); }
   // Relative to the root where that is possible.
   std::string display_path(const fs::path& path) const;
 };
-FLAKECOV_RECORD(Session, root, build_dir, cache_dir, base, has_manifest, whole_classes, change_id, changed, seekers)
+FLAKECOV_RECORD(Session, root, build_dir, cache_dir, base, has_manifest, granularity, change_id, changed, seekers)
 
 class StateFolder {
  public:
@@ -52,6 +54,11 @@ class StateFolder {
   fs::path unfinished() const { return path_ / "unfinished"; }    // a file for each step under way, naming its outputs
   fs::path set_aside() const { return path_ / "set-aside"; }
   fs::path base_units() const { return path_ / "base-units"; }
+  fs::path fingerprints() const {
+    return path_ / "fingerprints";
+  }  // tables of this build and its base, by their hashes
+  fs::path object_changes() const { return path_ / "object-changes"; }
+  fs::path base_fingerprints() const { return base_units() / "fingerprints"; }  // the hashes of all the base's tables
   fs::path base_contents() const { return path_ / "base-contents"; }
 
   fs::path unit(const std::string& output) const;  // a vector of UnitRecord, since a link may compile several

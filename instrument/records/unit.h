@@ -25,8 +25,11 @@ struct Unit {
   Words inputs;  // the files that it reads from the repository or the build folder, the source among them
   // In a base: the hash of each input that git does not track.
   std::map<std::string, std::string> generated;
+  std::string fingerprints;      // the hash of its object's FingerprintTable; empty if it has none
+  bool built_elsewhere = false;  // in a base: under other paths, which its code may hold
 };
-FLAKECOV_RECORD(Unit, kind, source, output, compiler, language, preprocessor_flags, codegen_flags, inputs, generated)
+FLAKECOV_RECORD(Unit, kind, source, output, compiler, language, preprocessor_flags, codegen_flags, inputs, generated,
+                fingerprints, built_elsewhere)
 
 struct UnitRecord {
   Unit unit;
@@ -39,9 +42,10 @@ struct UnitRecord {
   // Only for an object that was compiled by itself, after a comparison: see set_aside.h.
   std::string insertions_hash;
   std::string depfile;
+  std::string object_identity;  // where it has fingerprints: see object_change.h
 };
 FLAKECOV_RECORD(UnitRecord, unit, system_inputs, command_files, stamp, change_key, change_id, findings, insertions_hash,
-                depfile)
+                depfile, object_identity)
 
 struct LinkInput {
   std::string path;
@@ -49,6 +53,11 @@ struct LinkInput {
   Words members;  // of an archive: those that the linker took
 };
 FLAKECOV_RECORD(LinkInput, path, stamp, members)
+
+// A thin archive holds only the paths of its members.
+inline std::string thin_member_path(const fs::path& archive, const std::string& member) {
+  return real_path(archive.parent_path() / member);
+}
 
 struct LinkRecord {
   std::string output;
@@ -58,7 +67,11 @@ struct LinkRecord {
   bool observed = false;                        // the runtime is linked in, and the inputs are known
   std::string stamp;                            // of the output, as the linker left it
   std::map<std::string, std::string> sections;  // likewise: see section_hashes.h
+  Findings findings;                            // of its entry probes
+  std::set<std::string> object_changes;         // the names of those that it has taken into account
+  std::string change_id;                        // of the session, if it has taken any change into account
 };
-FLAKECOV_RECORD(LinkRecord, output, flags, inputs, is_static, observed, stamp, sections)
+FLAKECOV_RECORD(LinkRecord, output, flags, inputs, is_static, observed, stamp, sections, findings, object_changes,
+                change_id)
 
 }  // namespace flakecov

@@ -77,6 +77,7 @@ std::optional<Unit> find_base_unit(const Unit& unit, const Session& session, con
   Unit base = unit;
   base.source = source;
   base.inputs = {source};
+  base.fingerprints.clear();
   return base;
 }
 
@@ -110,7 +111,7 @@ UnitChange change_of(const UnitRecord& record, std::optional<Unit> base, const S
   for (const auto& [path, base_hash] : change.inputs) facts.push_back(path + " " + base_hash + " " + hash(path));
   if (facts.empty()) return change;
 
-  append(facts, {session.base, session.whole_classes ? "class" : "hybrid", std::string(version())});
+  append(facts, {session.base, name_of(session.granularity), std::string(version())});
   change.key = hash_text(join(facts, "\n"));
   return change;
 }

@@ -1,9 +1,10 @@
-// Preloaded into the user's compiler, so that it reads other text under a file's own name. __FILE__, quoted includes,
-// debug information and depfiles then come out as for the original. Files are known by inode, so every spelling of a
-// path is caught. redirection.h describes the folder that $FLAKECOV_REDIRECTS names.
+// Preloaded into the user's compiler or linker, so that it reads other text under a file's own name. __FILE__, quoted
+// includes, debug information and depfiles then come out as for the original. Files are known by inode, so every
+// spelling of a path is caught. redirection.h describes the folder that $FLAKECOV_REDIRECTS names.
 #define _GNU_SOURCE
 #undef _FORTIFY_SOURCE
 #undef _FILE_OFFSET_BITS
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -68,6 +69,17 @@ static int open_redirected(const char* path, int flags, va_list rest) {
   }
 DEFINE_OPEN(open)
 DEFINE_OPEN(open64)
+
+// GNU ld reads through these.
+#define DEFINE_FOPEN(name)                                                                     \
+  FILE* name(const char* path, const char* mode) {                                             \
+    char buffer[PATH_MAX];                                                                     \
+    FILE* (*next)(const char*, const char*) = NULL;                                            \
+    *(void**)&next = dlsym(RTLD_NEXT, #name);                                                  \
+    return next(mode[0] == 'r' && !strchr(mode, '+') ? redirected(path, buffer) : path, mode); \
+  }
+DEFINE_FOPEN(fopen)
+DEFINE_FOPEN(fopen64)
 
 // Clang takes a file's size from stat.
 int stat(const char* path, struct stat* status) {

@@ -11,6 +11,7 @@
 #include "instrument/records/unit_change.h"
 #include "instrument/wrapper/compiler_run.h"
 #include "instrument/wrapper/inputs.h"
+#include "instrument/wrapper/machine_code_step.h"
 #include "support/hash.h"
 
 namespace flakecov {
@@ -30,12 +31,19 @@ class BuildStep {
     guess_inputs();
     forget_records();
     const fs::path note = note_outputs();
-    const int status = build();
+    const int status = session_.compares_machine_code() ? build_for_entry_probes() : build();
     if (pending_interrupt() == 0) fs::remove(note);
     return status;
   }
 
  private:
+  int build_for_entry_probes() {
+    LinkRecord link;
+    const int status = run_machine_code_step(command_, session_, state_, records_, link);
+    if (status == 0 && pending_interrupt() == 0) save(std::nullopt, std::move(link));
+    return status;
+  }
+
   int build() {
     compare_affected_units(false);
     CompilerRun compiler(command_, session_, state_, records_, finder_.environment());
@@ -46,7 +54,7 @@ class BuildStep {
     const size_t planned = probing_.insertions.size();
     compare_affected_units(mentions_changed_symbol());
     if (probing_.insertions.size() > planned) status = compiler.run_again(probing_);
-    if (status == 0 && pending_interrupt() == 0) save(compiler);
+    if (status == 0 && pending_interrupt() == 0) save(compiler.doubt(), compiler.link());
     return status;
   }
 
@@ -144,15 +152,15 @@ class BuildStep {
     return request;
   }
 
-  void save(const CompilerRun& compiler) {
-    if (may_be_set_aside() && !compiler.doubt()) {
+  void save(const std::optional<Doubt>& doubt, LinkRecord link) {
+    if (may_be_set_aside() && !doubt) {
       UnitRecord& record = records_.front();
       record.insertions_hash = hash_insertions();
       record.depfile = try_read_file(command_.depfile(record.unit).value_or("")).value_or("");
     }
     std::map<std::string, std::vector<UnitRecord>> by_output;
     for (UnitRecord& record : records_) {
-      if (const auto& doubt = compiler.doubt(); doubt && !record.findings.probes.empty()) {
+      if (doubt && !record.findings.probes.empty()) {
         record.findings.probes.clear();
         record.findings.doubts.insert(*doubt);
       }
@@ -167,7 +175,6 @@ class BuildStep {
       knows_all_inputs &= known;
     }
     if (!command_.links()) return;
-    LinkRecord link = compiler.link();
     link.observed &= knows_all_inputs;
     link.stamp = file_stamp(link.output);
     link.sections = section_hashes(link.output);

@@ -67,6 +67,21 @@ int CompilerRun::run_again(const PassResult& probing) {
   return run(probing);
 }
 
+int CompilerRun::compile_into_sections() const {
+  if (records_.front().unit.kind == UnitKind::assembly) return run_plain(false);
+  const Command command{command_.words_with({"-ffunction-sections", "-fdata-sections"}), {}, environment_};
+  const ProcessResult result = run_process(command, {.capture = Capture::errors});
+  if (!result.ok() && pending_interrupt() == 0) return run_plain(false);
+  print_to(stderr, result.output);
+  return result.exit_code;
+}
+
+int CompilerRun::link_with(Words objects, Environment environment, bool is_repeated) {
+  extra_objects_ = std::move(objects);
+  extra_environment_ = std::move(environment);
+  return is_repeated ? run_again({}) : run({});
+}
+
 int CompilerRun::run_plain(bool silently) const {
   const ProcessResult result =
       run_process({command_.words(), {}, environment_}, {.capture = silently ? Capture::errors : Capture::nothing});
@@ -131,6 +146,7 @@ Words CompilerRun::arguments_with(const Additions& additions) const {
 ProcessResult CompilerRun::run_with(const Additions& additions) {
   const TemporaryFolder folder;
   Command command{{command_.compiler()}, {}, environment_};
+  command.environment.insert(extra_environment_.begin(), extra_environment_.end());
   Words arguments;
   std::optional<Redirection> redirection;
   if (additions.insertions != nullptr) {
@@ -199,6 +215,7 @@ int CompilerRun::link_with_runtime(const PassResult& probing) {
   if (const auto listener = listener_for(command_, records_, session_, state_)) {
     choices.insert(choices.begin(), Words{*listener, runtime, bounds});
   }
+  for (Words& objects : choices) append(objects, extra_objects_);
   for (const Words& objects : probing.insertions.empty() ? std::vector<Words>{} : choices) {
     doubt_.reset();
     if (const auto status = compile_probed(probing, {.objects = objects})) return *status;

@@ -18,6 +18,11 @@ class CompilerRun {
   // The user has seen the diagnostics already.
   int run_again(const PassResult& probing);
 
+  // Gives each function and variable a section of its own, unless the unit then does not compile.
+  int compile_into_sections() const;
+  // With further objects, and in an environment, that a plain link goes without.
+  int link_with(Words objects, Environment environment, bool is_repeated);
+
   // Set if probes were asked for and are not there.
   const std::optional<Doubt>& doubt() const { return doubt_; }
   const LinkRecord& link() const { return link_; }
@@ -44,6 +49,8 @@ class CompilerRun {
   const StateFolder& state_;
   const std::vector<UnitRecord>& records_;
   const Environment environment_;
+  Words extra_objects_;
+  Environment extra_environment_;
   bool diagnostics_shown_ = false;
   std::optional<Doubt> doubt_;
   LinkRecord link_;

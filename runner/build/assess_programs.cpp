@@ -1,8 +1,10 @@
 #include <algorithm>
 
 #include "instrument/command/flag_table.h"
+#include "instrument/records/object_change.h"
 #include "runner/build/assessment.h"
 #include "runner/build/changed_symbols.h"
+#include "runner/build/entry_probed_links.h"
 #include "runner/build/kept_objects.h"
 #include "runner/build/mentions.h"
 #include "runtime/hits.h"
@@ -31,6 +33,11 @@ std::set<std::string> headers_that_the_build_gained_or_lost(const BuiltProject& 
       names.insert(fs::path(input.path).filename());
   }
   return names;
+}
+
+Doubt lacking_probes(const std::string& file) {
+  return {"stale-object", file + " was not built with all the probes that this change needs",
+          "Build the test programs in the --build command, not in the test command."};
 }
 
 // What one unit means for every program that holds it.
@@ -68,17 +75,21 @@ class UnitAssessor {
       module.changes.push_back(std::move(change));
     }
 
-    const SymbolChange* overlooked = overlooked_symbol(built, symbols_, facts_.records);
+    const bool by_machine_code = facts_.session.compares_machine_code();
+    const bool is_compared = by_machine_code && has_both_fingerprints(built.unit, built.change);
+    if (by_machine_code && !is_compared && built.unit.kind == UnitKind::source && built.change.affected()) {
+      module.doubts.push_back(lacking_fingerprints(source, built.unit.fingerprints.empty()));
+    }
+    const SymbolChange* overlooked = by_machine_code ? nullptr : overlooked_symbol(built, symbols_, facts_.records);
     if (!built.fits_change(facts_.session) || (overlooked != nullptr && built.unit.kind == UnitKind::source)) {
-      module.doubts.push_back({"stale-object", source + " was not built with all the probes that this change needs",
-                               "Build the test programs in the --build command, not in the test command."});
+      module.doubts.push_back(lacking_probes(source));
     } else if (overlooked != nullptr) {
       module.changes.push_back(overlooked->change);
     }
     if (built.unit.kind == UnitKind::assembly && built.change.affected()) {
       module.changes.push_back({source, 0, "link", "assembly takes no probes"});
     }
-    if (built.unit.kind == UnitKind::modular && a_module_changed_) {
+    if (built.unit.kind == UnitKind::modular && a_module_changed_ && !is_compared) {
       module.doubts.push_back({"modules", "code that is built with C++20 modules has changed, and takes no probes",
                                "Rerun the test to see whether the failure repeats."});
     }
@@ -92,7 +103,7 @@ class UnitAssessor {
       if (!facts_.session.changed.contains(file)) continue;
       module.changes.push_back({facts_.session.display_path(file), 0, "flags", "tells how to compile " + source});
     }
-    add_system_change(built, module);
+    if (!is_compared || (built.change.base && built.change.base->built_elsewhere)) add_system_change(built, module);
   }
 
   void add_system_change(const BuiltUnit& built, Module& module) const {
@@ -121,6 +132,30 @@ void extend(std::vector<Element>& elements, const std::vector<Element>& more) {
   elements.insert(elements.end(), more.begin(), more.end());
 }
 
+// No probe can stand where the C library refers to main, or to a replaced malloc.
+void add_exported(const SymbolChanges& exported, const BuiltLink& link, const BuildRecords& records, Module& module) {
+  for (const auto& [symbol, news] : exported) {
+    if (news.mergeable || news.only_exists) continue;
+    if (is_known_outside(symbol, link, records)) module.changes.push_back(news.change);
+    module.symbol_changes.push_back(news.change);
+  }
+}
+
+void add_entry_probes(const BuiltLink& link, const SymbolChanges& symbols, const BuildFacts& facts, Module& module,
+                      BuiltProject& project) {
+  const Findings& findings = link.findings;
+  if (!fits_change(link, facts.session)) {
+    module.doubts.push_back(lacking_probes(facts.session.display_path(link.output)));
+  }
+  for (const Probe& probe : findings.probes) module.slots.push_back(project.probes.emplace_back(probe).slot);
+  module.changes.insert(module.changes.end(), findings.program_changes.begin(), findings.program_changes.end());
+  module.doubts.insert(module.doubts.end(), findings.doubts.begin(), findings.doubts.end());
+  for (const bool unreadable : {false, true}) {
+    std::ranges::copy(overlooked_changes(link, symbols, facts.records, unreadable), std::back_inserter(module.changes));
+  }
+  add_exported(findings.exported, link, facts.records, module);
+}
+
 }  // namespace
 
 std::vector<Module> compare_links(const BuildRecords& records, const Manifest* base, const Session& session,
@@ -139,6 +174,7 @@ void assess_programs(const BuildFacts& facts, BuiltProject& project) {
   SymbolChanges symbols;
   project.modules = compare_links(facts.records, facts.base, facts.session, facts.state, symbols);
   symbols = changed_symbols(facts.records, facts.session, std::move(symbols));
+  project.probes.clear();
   UnitAssessor units(facts, project, symbols);
   auto module = project.modules.begin();
   for (const BuiltLink& link : facts.records.links()) {
@@ -156,17 +192,13 @@ void assess_programs(const BuildFacts& facts, BuiltProject& project) {
       extend(module->doubts, part.doubts);
       extend(module->bindings, part.bindings);
       extend(module->slots, part.slots);
-      // No probe can stand where the C library refers to main, or to a replaced malloc.
-      for (const auto& [symbol, news] : built->findings.exported) {
-        if (!news.mergeable && !news.only_exists && is_known_outside(symbol, link, facts.records))
-          module->changes.push_back(news.change);
-        if (!news.mergeable && !news.only_exists) module->symbol_changes.push_back(news.change);
-      }
+      add_exported(built->findings.exported, link, facts.records, *module);
       if (built->holds_change()) {
         module->file_changes.push_back(
             {facts.session.display_path(built->unit.source), 0, "file", "is compiled into " + name});
       }
     }
+    if (facts.session.compares_machine_code()) add_entry_probes(link, symbols, facts, *module, project);
     keep_distinct(module->changes);
     keep_distinct(module->doubts);
     keep_distinct(module->symbol_changes);
@@ -174,7 +206,6 @@ void assess_programs(const BuildFacts& facts, BuiltProject& project) {
     ++module;
   }
 
-  project.probes.clear();
   for (const BuiltUnit& built : facts.records.units()) {
     if (!built.fits_change(facts.session)) continue;
     project.probes.insert(project.probes.end(), built.findings.probes.begin(), built.findings.probes.end());

@@ -138,8 +138,7 @@ const std::multimap<std::string, std::string>& BuildRecords::members_of(const st
 
 void BuildRecords::trace_member(BuiltLink& link, const std::string& archive, const std::string& member) {
   const auto [first, end] = members_of(archive).equal_range(member);
-  // A thin archive holds only the paths of its members.
-  if (first == end && !add_units(link, real_path(fs::path(archive).parent_path() / member), ""))
+  if (first == end && !add_units(link, thin_member_path(archive, member), ""))
     link.others.push_back({archive + "(" + member + ")", hashes_.exact(archive)});
   for (auto namesake = first; namesake != end; ++namesake) {
     if (!add_unit_like(link, member, namesake->second))

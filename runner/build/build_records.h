@@ -15,7 +15,8 @@ struct BuiltUnit : UnitRecord {
 
   bool holds_change() const {
     return !findings.probes.empty() || !findings.exported.empty() || !findings.program_changes.empty() ||
-           (change.affected() && unit.kind != UnitKind::source) || !findings.doubts.empty();
+           (change.affected() && (unit.kind != UnitKind::source || !unit.fingerprints.empty())) ||
+           !findings.doubts.empty();
   }
 
   // Whether its probes and findings were made for the present change.
@@ -40,7 +41,11 @@ struct BuiltLink : LinkRecord {
   std::string edits;         // what the build did to the output afterwards: see section_hashes.h
 
   bool is_shared() const;
+  // Whether other code may look its symbols up by name.
+  bool exports_symbols() const { return is_shared() || contains(join(flags, " "), "dynamic"); }
 };
+
+inline constexpr std::array name_lookups{"dlsym", "dlvsym"};
 
 // What the wrapper has recorded in a build folder, with each link traced back to its units.
 class BuildRecords {

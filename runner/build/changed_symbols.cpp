@@ -2,18 +2,12 @@
 
 #include <algorithm>
 
+#include "runner/build/entry_probed_links.h"
+
 namespace flakecov {
-namespace {
-
-bool is_news_to(const SymbolChange& news, const SymbolChanges& known, const std::string& name) {
-  const auto old = known.find(name);
-  return old == known.end() || (news.sites.empty() && !old->second.sites.empty()) ||
-         (!news.change.weak && old->second.change.weak);
-}
-
-}  // namespace
 
 SymbolChanges changed_symbols(const BuildRecords& records, const Session& session, SymbolChanges from_links) {
+  if (session.compares_machine_code()) return symbols_between_links(records, session, std::move(from_links));
   SymbolChanges symbols = std::move(from_links);
   for (const BuiltUnit& unit : records.units()) {
     // A unit that is not linked yet may be when the test command runs.
@@ -30,11 +24,11 @@ SymbolChanges changed_symbols(const BuildRecords& records, const Session& sessio
   }
   // A symbol of a library or a plug-in may also be looked up by name.
   for (const BuiltLink& link : records.links()) {
-    if (!link.is_shared() && !contains(join(link.flags, " "), "dynamic")) continue;
+    if (!link.exports_symbols()) continue;
     for (const BuiltUnit* unit : link.units) {
       for (const auto& [name, news] : unit->findings.exported) {
         if (news.mergeable || !unit->fits_change(session)) continue;
-        for (const char* lookup : {"dlsym", "dlvsym"}) {
+        for (const char* lookup : name_lookups) {
           if (is_news_to(news, symbols, lookup)) symbols[lookup] = news;
         }
       }

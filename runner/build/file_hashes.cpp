@@ -24,6 +24,8 @@ std::string PortablePaths::local(std::string text) const {
   return text;
 }
 
+std::string PortablePaths::hash() const { return hash_text(encode(places_)); }
+
 FileHashes::FileHashes(fs::path memory, const PortablePaths& paths)
     : memory_(std::move(memory)),
       paths_(paths),

@@ -13,6 +13,8 @@ class PortablePaths {
 
   std::string portable(std::string text) const;
   std::string local(std::string text) const;
+  // Stands for the places themselves.
+  std::string hash() const;
 
  private:
   std::vector<std::pair<std::string, std::string>> places_;  // the longer first, as it may hold the other

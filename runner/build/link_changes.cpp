@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "instrument/records/link_flags.h"
+#include "instrument/records/object_change.h"
 #include "instrument/records/pass_job.h"
 #include "support/hash.h"
 
@@ -41,6 +42,15 @@ std::vector<size_t> displaced(const std::vector<size_t>& old_positions) {
 }
 
 }  // namespace
+
+Doubt lacking_fingerprints(const std::string& source, bool lacks_its_own) {
+  if (lacks_its_own) {
+    return {"no-fingerprints", "the object of " + source + " holds no machine code that flakecov can read",
+            "Build for x86-64 or AArch64 without link-time optimisation, or use the default granularity."};
+  }
+  return {"no-fingerprints", "the base has no record of the machine code of " + source,
+          "Record the base with --granularity function too."};
+}
 
 bool is_known_outside(const std::string& symbol, const BuiltLink& link, const BuildRecords& records) {
   return std::ranges::any_of(link.others, [&](const OtherInput& other) {
@@ -205,9 +215,20 @@ void LinkChanges::add_start_up(const Unit& unit, const std::string& what, bool w
   }
 }
 
+Findings LinkChanges::survey_fingerprints(const Unit& unit) const {
+  const auto table = load_fingerprints(unit.fingerprints, state_);
+  if (!table) return {.doubts = {lacking_fingerprints(session_.display_path(unit.source), false)}};
+  Findings findings;
+  for (const FingerprintTable::Named& named : table->named()) {
+    named.is_root ? void(findings.program_changes.insert({.kind = "start-up"})) : void(findings.exported[named.name]);
+  }
+  return findings;
+}
+
 const Findings& LinkChanges::survey(const Unit& unit) {
   const auto [entry, is_new] = surveys_.try_emplace(unit.source);
   if (!is_new) return entry->second;
+  if (session_.compares_machine_code()) return entry->second = survey_fingerprints(unit);
   const fs::path kept = state_.path() / "surveys" / hash_text(session_.base + unit.source);
   if (auto known = load_record<Findings>(kept)) return entry->second = std::move(*known);
 

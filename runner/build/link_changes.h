@@ -23,6 +23,7 @@ class LinkChanges {
   void add_start_up(const Unit& unit, const std::string& what, bool weak, Module& module);
   // All that the unit of the base brings into a program.
   const Findings& survey(const Unit& unit);
+  Findings survey_fingerprints(const Unit& unit) const;
 
   const BuildRecords& records_;
   const Session& session_;
@@ -32,6 +33,9 @@ class LinkChanges {
   std::map<std::string, const Unit*> old_units_;
   std::map<std::string, Findings> surveys_;
 };
+
+// For a unit whose machine code cannot be compared, now or at the base.
+Doubt lacking_fingerprints(const std::string& source, bool lacks_its_own);
 
 // Whether code that flakecov did not compile, such as the C library, defines or uses the symbol in this link.
 bool is_known_outside(const std::string& symbol, const BuiltLink& link, const BuildRecords& records);

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "instrument/command/compiler_command.h"
+#include "instrument/records/object_change.h"
 #include "runner/salted_hash.h"
 #include "support/hash.h"
 #include "support/process.h"
@@ -74,7 +75,39 @@ void lay_out_units(const std::vector<Unit>& units, const StateFolder& state) {
   for (const std::string& path : leftover) fs::remove_all(path);
 }
 
+// Returns the hashes of the tables. A unit whose table is lost or of another format has none.
+Words restore_fingerprints(Manifest& manifest, const Store& store, const PortablePaths& paths,
+                           const StateFolder& state) {
+  const bool is_elsewhere = manifest.place != paths.hash();
+  Words keys;
+  for (Unit& unit : manifest.units) {
+    if (unit.fingerprints.empty()) continue;
+    unit.built_elsewhere = is_elsewhere;
+    if (!load_fingerprints(unit.fingerprints, state)) {
+      const std::string table = store.blob(unit.fingerprints).value_or("");
+      if (!FingerprintTable::decode(table)) {
+        unit.fingerprints.clear();
+        continue;
+      }
+      write_file(state.fingerprints() / (unit.fingerprints = hash_text(table)), table);
+    }
+    keys.push_back(unit.fingerprints);
+  }
+  return keys;
+}
+
 }  // namespace
+
+void remove_unused_fingerprints(const Manifest& head, const Manifest* base, const StateFolder& state) {
+  std::set<fs::path> unused;
+  std::error_code missing;
+  for (const fs::directory_entry& entry : fs::directory_iterator(state.fingerprints(), missing)) unused.insert(entry);
+  for (const Manifest* manifest : {&head, base}) {
+    if (manifest == nullptr || unused.empty()) continue;
+    for (const Unit& unit : manifest->units) unused.erase(state.fingerprints() / unit.fingerprints);
+  }
+  for (const fs::path& path : unused) fs::remove(path);
+}
 
 std::string compiler_path(const std::string& compiler) {
   static std::map<std::string, std::string> known;
@@ -110,7 +143,7 @@ Manifest manifest_of(const BuildRecords& records, BuildOutputs outputs, FileHash
 }
 
 ManifestBlobs pack_manifest(Manifest manifest, const Repository& repository, const PortablePaths& paths,
-                            const std::string& salt) {
+                            const StateFolder& state, const std::string& salt) {
   ManifestBlobs blobs;
   const auto add = [&](std::string contents) {
     std::string key = hash_text(contents);
@@ -129,6 +162,11 @@ ManifestBlobs pack_manifest(Manifest manifest, const Repository& repository, con
   for (Unit& unit : manifest.units) {
     hide_in(unit.preprocessor_flags);
     hide_in(unit.codegen_flags);
+    if (!unit.fingerprints.empty()) {
+      manifest.place = paths.hash();
+      const auto table = try_read_file(state.fingerprints() / unit.fingerprints);
+      unit.fingerprints = table ? add(*table) : "";
+    }
     for (const std::string& input : unit.inputs) {
       const auto [key, is_new] = keys.try_emplace(input);
       if (is_new && !is_as_in_git(input)) {
@@ -182,11 +220,14 @@ std::optional<Manifest> unpack_manifest(const std::string& key, const Store& sto
       hash = local->second;
     }
   }
+  const Words tables = restore_fingerprints(manifest, store, paths, state);
   const fs::path laid_out = state.base_units() / "manifest";
-  const std::string layout = key + salted_hash(manifest.salt, known_secrets());
+  const std::string layout =
+      key + salted_hash(manifest.salt, known_secrets()) + paths.hash() + std::to_string(tables.size());
   if (try_read_file(laid_out) != layout) {
     fs::remove(laid_out);
     lay_out_units(manifest.units, state);
+    save_record(state.base_fingerprints(), tables);
     write_file(laid_out, layout);
   }
   return manifest;

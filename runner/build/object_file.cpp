@@ -5,33 +5,13 @@
 #include <algorithm>
 #include <array>
 #include <fstream>
-#include <functional>
-#include <memory>
 
+#include "instrument/objects/archive.h"
+#include "instrument/objects/elf_handle.h"
 #include "support/hash.h"
 #include "support/text.h"
 
 namespace flakecov {
-namespace {
-
-using ElfHandle = std::unique_ptr<Elf, decltype(&elf_end)>;
-
-ElfHandle open_elf(std::string& bytes) {
-  elf_version(EV_CURRENT);
-  return {elf_memory(bytes.data(), bytes.size()), elf_end};
-}
-
-void for_each_member(Elf* archive, const std::function<void(const std::string&, Elf*)>& visit) {
-  for (Elf_Cmd next = ELF_C_READ_MMAP; next != ELF_C_NULL;) {
-    const ElfHandle member(elf_begin(-1, next, archive), elf_end);
-    const Elf_Arhdr* header = member != nullptr ? elf_getarhdr(member.get()) : nullptr;
-    if (header == nullptr) return;
-    visit(header->ar_name, member.get());
-    next = elf_next(member.get());
-  }
-}
-
-}  // namespace
 
 class ElfReader {
  public:
@@ -81,10 +61,10 @@ class ElfReader {
 };
 
 SymbolTable::SymbolTable(const fs::path& path) {
-  std::string bytes = try_read_file(path).value_or("");
+  const std::string bytes = try_read_file(path).value_or("");
   const ElfHandle elf = open_elf(bytes);
   if (elf_kind(elf.get()) == ELF_K_AR) {
-    for_each_member(elf.get(), [&](const std::string& /*name*/, Elf* member) { ElfReader::read(member, *this); });
+    for (const ArchiveMember& member : read_archive(bytes)) ElfReader::read(open_elf(member.bytes).get(), *this);
   } else if (!ElfReader::read(elf.get(), *this) && is_binary_product(path)) {
     may_act_alone_ = true;
     compiler_code_ = bytes;
@@ -94,14 +74,9 @@ SymbolTable::SymbolTable(const fs::path& path) {
 bool SymbolTable::may_hold(const std::string& name) const { return contains(compiler_code_, name); }
 
 std::multimap<std::string, std::string> archive_members(const fs::path& path) {
-  std::string bytes = try_read_file(path).value_or("");
-  const ElfHandle elf = open_elf(bytes);
+  const std::string bytes = try_read_file(path).value_or("");
   std::multimap<std::string, std::string> members;
-  if (elf_kind(elf.get()) != ELF_K_AR) return members;
-  for_each_member(elf.get(), [&](const std::string& name, Elf* member) {
-    members.emplace(name,
-                    hash_text(std::string_view(bytes).substr(elf_getbase(member), elf_getarhdr(member)->ar_size)));
-  });
+  for (const ArchiveMember& member : read_archive(bytes)) members.emplace(member.name, hash_text(member.bytes));
   return members;
 }
 

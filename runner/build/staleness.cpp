@@ -5,6 +5,7 @@
 #include "instrument/command/flag_table.h"
 #include "instrument/records/set_aside.h"
 #include "runner/build/changed_symbols.h"
+#include "runner/build/entry_probed_links.h"
 #include "runner/build/libtool.h"
 #include "runner/build/mentions.h"
 
@@ -89,7 +90,8 @@ bool remove_stale_outputs(BuildRecords& records, const SymbolChanges& symbols, c
       fs::remove(state.unit(output));
       continue;
     }
-    const bool is_wanted = unit.unit.kind == UnitKind::source && overlooked_symbol(unit, symbols, records) != nullptr;
+    const bool is_wanted = !session.compares_machine_code() && unit.unit.kind == UnitKind::source &&
+                           overlooked_symbol(unit, symbols, records) != nullptr;
     if (is_wanted) write_file(state.wanted(output), "");
     const bool was_replaced = !records.is_linked_output(output) && !BuildRecords::is_intact(unit);
     const bool is_in_doubt = !unit.findings.doubts.empty();  // perhaps only through a full disk
@@ -103,9 +105,14 @@ bool remove_stale_outputs(BuildRecords& records, const SymbolChanges& symbols, c
       fs::remove(state.unit(output));
     }
   }
+  if (session.compares_machine_code()) note_object_changes(records, session, state);
   bool must_build = !stale.empty();
   for (const BuiltLink& link : records.links()) {
-    if (!link.is_outdated && std::ranges::none_of(link.units, [&](auto* unit) { return stale.contains(unit); }))
+    const bool has_its_probes =
+        fits_change(link, session) && (!session.compares_machine_code() || !link.observed ||
+                                       overlooked_changes(link, symbols, records, false).empty());
+    if (!link.is_outdated && has_its_probes &&
+        std::ranges::none_of(link.units, [&](auto* unit) { return stale.contains(unit); }))
       continue;
     remove_output(link.output);
     fs::remove(state.link(link.output));

@@ -135,7 +135,7 @@ std::set<std::string> WorkTree::untracked_paths(const std::function<bool(const f
 void describe_change(const ChangeSet& changes, const Repository& repository, const StateFolder& state,
                      Session& session) {
   const std::map<std::string, SessionFile> earlier = std::exchange(session.changed, {});
-  std::string facts = session.base + (session.whole_classes ? " class" : " hybrid");
+  std::string facts = session.base + " " + name_of(session.granularity);
   for (const ChangedFile& file : changes.files) {
     const fs::path path = repository.root() / file.path;
     SessionFile described{.status = file.status, .symlink = file.symlink};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "instrument/records/pass_job.h"
 #include "runner/build/assessment.h"
 #include "runner/build/backdating.h"
 #include "runner/build/base_choice.h"
@@ -146,6 +147,13 @@ struct Workspace::State {
     project.base_is_partial = base_manifest && !base_manifest->is_whole();
   }
 
+  Granularity granularity() {
+    if (settings.granularity == Granularity::function || can_run_pass()) return settings.granularity;
+    project.notes.emplace_back(
+        "Clang's libraries are missing, so whole functions are probed, as with --granularity function.");
+    return Granularity::function;
+  }
+
   void open_session() {
     const Session previous = load_record<Session>(state.session()).value_or(Session{});
     if (previous.base != project.base) {
@@ -158,7 +166,8 @@ struct Workspace::State {
                .cache_dir = cache_dir,
                .base = project.base,
                .has_manifest = base_manifest.has_value(),
-               .whole_classes = settings.granularity == Granularity::whole_class};
+               .granularity = granularity()};
+    if (previous.compares_machine_code() != session.compares_machine_code()) outdate_objects(state);
     update_change();
     if (previous.change_id == session.change_id) session.seekers = previous.seekers;
     fs::remove_all(state.wanted("").parent_path());
@@ -315,7 +324,8 @@ struct Workspace::State {
     assess_programs(facts, project);
     assess_objects(facts, project);
     if (activity) assess_without_manifest(facts, *activity, project);
-    if (!project.dirty) blobs = pack_manifest(head, repository, paths, store.salt());
+    if (!project.dirty) blobs = pack_manifest(head, repository, paths, state, store.salt());
+    remove_unused_fingerprints(head, base(), state);
     store_blobs();
     hashes.save();
     records_stamp = stamp_of_records();

@@ -1,15 +1,11 @@
 #include "instrument/pass/plan/describer.h"
 
-#include <llvm/Demangle/Demangle.h>
+#include "instrument/objects/symbol_names.h"
 
 namespace flakecov {
 namespace {
 
-std::string readable_name(const llvm::GlobalValue& symbol) {
-  constexpr size_t longest = 100;
-  const std::string name = llvm::demangle(symbol.getName());
-  return "`" + (name.size() > longest ? name.substr(0, longest) + "..." : name) + "`";
-}
+std::string name_of(const llvm::GlobalValue& symbol) { return readable_name(symbol.getName().str()); }
 
 std::string what_differs(const Point& point) {
   using namespace llvm;
@@ -21,8 +17,8 @@ std::string what_differs(const Point& point) {
   const auto* was = cast<CallBase>(point.base)->getCalledFunction();
   const auto* is = call->getCalledFunction();
   if (was == nullptr || is == nullptr) return "a call in it differs";
-  if (was->getName() == is->getName()) return "its call of " + readable_name(*is) + " differs";
-  return "it calls " + readable_name(*is) + " where it called " + readable_name(*was);
+  if (was->getName() == is->getName()) return "its call of " + name_of(*is) + " differs";
+  return "it calls " + name_of(*is) + " where it called " + name_of(*was);
 }
 
 }  // namespace
@@ -49,7 +45,7 @@ Place Describer::place_of(const SymbolPair& pair, const Point& point) {
 
 Change Describer::symbol(const llvm::GlobalValue& symbol, const std::string& what, bool weak) {
   const char* kind = weak ? "edit" : llvm::isa<llvm::Function>(symbol) ? "function" : "class";
-  return at(place_of(symbol), kind, readable_name(symbol) + " " + what, weak);
+  return at(place_of(symbol), kind, name_of(symbol) + " " + what, weak);
 }
 
 // A label makes no instruction of its own.

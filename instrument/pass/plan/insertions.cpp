@@ -1,34 +1,9 @@
 #include "instrument/pass/plan/insertions.h"
 
-#include "runtime/hits.h"
-#include "support/hash.h"
+#include "instrument/records/slot_list.h"
 
 namespace flakecov {
 namespace {
-
-// The slots in use, shared by the passes of one build.
-class SlotList {
- public:
-  explicit SlotList(const StateFolder& state) : path_(state.slots()), lock_(state.slots().string() + ".lock") {
-    text_ = try_read_file(path_).value_or("");
-    for (const std::string& line : split(text_, '\n')) slots_.try_emplace(line, slots_.size());
-  }
-
-  // Past the table's size, probes share slots, which can only make more tests suspect.
-  uint32_t slot_for(const std::string& owner) {
-    const auto [slot, is_new] = slots_.try_emplace(hash_text(owner), slots_.size());
-    if (is_new) text_ += slot->first + "\n";
-    return slot->second % FLAKECOV_SLOT_COUNT;
-  }
-
-  void save() const { write_file(path_, text_); }
-
- private:
-  fs::path path_;
-  FileLock lock_;
-  std::string text_;
-  std::map<std::string, size_t> slots_;
-};
 
 void insert_at(const Site& site, const std::string& statements, std::set<Insertion>& insertions) {
   // At one offset, inner braces close first, and then outer ones open.

@@ -33,7 +33,7 @@ class Planner : Comparison {
     placement_.settle();
     for (const DisputedBranch& branch : disputed) place_dispute(branch);
     if (!everything) lift_out_of_hot_leaves();
-    if (session.whole_classes) widen_to_classes();
+    if (session.granularity == Granularity::whole_class) widen_to_classes();
     start_up_.hand_up_built_variables(placement_, everything ? &*everything : nullptr);
 
     start_up_.report(placement_, findings_);

@@ -1,0 +1,49 @@
+#include "instrument/objects/symbol_names.h"
+
+#include <cxxabi.h>
+
+#include <map>
+#include <memory>
+
+namespace flakecov {
+namespace {
+
+// GCC names a unit's initialiser after its first function.
+constexpr std::string_view initialiser_prefix = "_GLOBAL__sub_I_";
+
+std::string_view without_number(std::string_view name) {
+  if (name.starts_with(initialiser_prefix)) return initialiser_prefix;
+  const size_t last = name.find_last_not_of("0123456789");
+  return last != std::string_view::npos && name[last] == '.' ? name.substr(0, last) : name;
+}
+
+}  // namespace
+
+std::string group_name(const Object& object, const Section& section) {
+  return section.group == 0 ? "" : object.symbols[object.sections[section.group].header.sh_info].name;
+}
+
+std::vector<std::string> stable_names(const Object& object) {
+  std::vector<std::string> names;
+  std::map<std::string, size_t> namesakes;
+  for (const Symbol& symbol : object.symbols) {
+    if (!symbol.is_local() || symbol.type() == STT_SECTION || symbol.type() == STT_NOTYPE) {
+      names.push_back(symbol.name);
+      continue;
+    }
+    std::string name(without_number(symbol.name));
+    if (symbol.is_function()) name += " " + group_name(object, object.sections[symbol.section]);
+    names.push_back(name + " " + std::to_string(namesakes[name]++));
+  }
+  return names;
+}
+
+std::string readable_name(const std::string& symbol) {
+  constexpr size_t longest = 100;
+  const std::unique_ptr<char, decltype(&std::free)> demangled(
+      symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr) : nullptr, std::free);
+  const std::string name = demangled != nullptr ? demangled.get() : symbol;
+  return "`" + (name.size() > longest ? name.substr(0, longest) + "..." : name) + "`";
+}
+
+}  // namespace flakecov

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "instrument/objects/object.h"
+
+namespace flakecov {
+
+// A stretch of a section.
+struct Span {
+  uint64_t begin = 0;
+  uint64_t end = 0;
+};
+
+// A function's entry in .eh_frame, and the common entry that it builds on, without their lengths and links.
+struct UnwindEntry {
+  Span own;  // it starts with the function's address
+  Span common;
+};
+
+// Throws UnusableObject.
+std::vector<UnwindEntry> read_unwind_table(std::string_view table);
+
+}  // namespace flakecov
