@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "instrument/objects/symbol_names.h"
 #include "instrument/objects/unwind_table.h"
