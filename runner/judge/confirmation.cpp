@@ -52,7 +52,7 @@ bool looks_like_memory_fault(const Observation& source, const Attempt& attempt) 
 
 Confirmation::Confirmation(const Settings& settings, const BuiltProject& project, const Store& store,
                            Observer& observer)
-    : settings_(settings), store_(store), observer_(observer), expected_lines_(project, settings.root) {
+    : settings_(settings), store_(store), observer_(observer), named_files_(project, settings.root) {
   may_shift_schedule_ = std::ranges::any_of(project.inputs, [](const ChangedInput& input) {
     return !input.is_output && !input.compiled && language_of(input.path, false).empty() && !is_document(input.path);
   });
@@ -90,9 +90,7 @@ std::string Confirmation::reason_in(const Observation& source, const Attempt& at
   if (const std::set<std::string> rivals = suspected_rivals(source); !rivals.empty()) {
     return fmt::format("it collided with the test {}, and may do so in every run", *rivals.begin());
   }
-  if (const std::string file = expected_lines_.file_named_by(source); !file.empty()) {
-    return fmt::format("it may expect a line number of {}, which was edited", file);
-  }
+  if (const std::string named = named_files_.named_by(source); !named.empty()) return "it names " + named;
   const Catalog& catalog = observer_.catalog();
   const auto holds_change = [&](const KnownModule* module) {
     return !catalog.changes(module->everything(), 1).empty();

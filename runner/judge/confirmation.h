@@ -3,7 +3,7 @@
 // failure that would be `flaky` must then pass on a retry.
 #pragma once
 
-#include "runner/judge/expected_lines.h"
+#include "runner/judge/named_files.h"
 #include "runner/judge/observer.h"
 
 namespace flakecov {
@@ -30,7 +30,7 @@ class Confirmation {
   const Settings& settings_;
   const Store& store_;
   Observer& observer_;
-  const ExpectedLines expected_lines_;
+  const NamedFiles named_files_;
   std::string reason_for_all_;
   bool may_shift_schedule_ = false;
 };

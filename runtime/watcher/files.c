@@ -85,6 +85,8 @@ static int flags_of(const char* mode) {
   OPENS(void*, freopen##bits, (const char* path, const char* mode, void* file), (path, mode, file), AT_FDCWD,          \
         flags_of(mode), NULL)                                                                                          \
   LOOKS(int, stat##bits, (const char* path, void* status), (path, status), AT_FDCWD)                                   \
+  LOOKS(int, statfs##bits, (const char* path, void* status), (path, status), AT_FDCWD)                                 \
+  LOOKS(int, statvfs##bits, (const char* path, void* status), (path, status), AT_FDCWD)                                \
   LOOKS(int, lstat##bits, (const char* path, void* status), (path, status), AT_FDCWD)                                  \
   LOOKS(int, fstatat##bits, (int base, const char* path, void* status, int flags), (base, path, status, flags), base)  \
   CHANGES(FLAKECOV_CREATE, int, mkstemp##bits, (char* path), (path), AT_FDCWD, -1)                                     \
@@ -111,22 +113,50 @@ LOOKS(ssize_t, __readlinkat_chk, (int base, const char* path, char* target, size
 LOOKS(char*, realpath, (const char* path, char* resolved), (path, resolved), AT_FDCWD)
 LOOKS(char*, __realpath_chk, (const char* path, char* resolved, size_t room), (path, resolved, room), AT_FDCWD)
 LOOKS(char*, canonicalize_file_name, (const char* path), (path), AT_FDCWD)
+LOOKS(long, pathconf, (const char* path, int question), (path, question), AT_FDCWD)
+LOOKS(key_t, ftok, (const char* path, int project), (path, project), AT_FDCWD)
+LOOKS(int, inotify_add_watch, (int queue, const char* path, uint32_t events), (queue, path, events), AT_FDCWD)
+LOOKS(int, fanotify_mark, (int queue, unsigned flags, uint64_t events, int base, const char* path),
+      (queue, flags, events, base, path), base)
+LOOKS(int, name_to_handle_at, (int base, const char* path, void* handle, int* mount, int flags),
+      (base, path, handle, mount, flags), base)
+
+// Each of these also has a form that does not follow a link, with l before its name.
+#define FOR_LINKS_TOO(l)                                                                                             \
+  LOOKS(ssize_t, l##getxattr, (const char* path, const char* name, void* value, size_t size),                        \
+        (path, name, value, size), AT_FDCWD)                                                                         \
+  LOOKS(ssize_t, l##listxattr, (const char* path, char* names, size_t size), (path, names, size), AT_FDCWD)          \
+  CHANGES(FLAKECOV_WRITE, int, l##setxattr,                                                                          \
+          (const char* path, const char* name, const void* value, size_t size, int flags),                           \
+          (path, name, value, size, flags), AT_FDCWD, -1)                                                            \
+  CHANGES(FLAKECOV_WRITE, int, l##removexattr, (const char* path, const char* name), (path, name), AT_FDCWD, -1)     \
+  CHANGES(FLAKECOV_WRITE, int, l##chown, (const char* path, uid_t user, gid_t group), (path, user, group), AT_FDCWD, \
+          -1)                                                                                                        \
+  CHANGES(FLAKECOV_WRITE, int, l##chmod, (const char* path, mode_t mode), (path, mode), AT_FDCWD, -1)                \
+  CHANGES(FLAKECOV_WRITE, int, l##utimes, (const char* path, const void* times), (path, times), AT_FDCWD, -1)
+
+FOR_LINKS_TOO()
+FOR_LINKS_TOO(l)
 
 CHANGES(FLAKECOV_CREATE, int, mkdir, (const char* path, mode_t mode), (path, mode), AT_FDCWD, -1)
 CHANGES(FLAKECOV_CREATE, int, mkdirat, (int base, const char* path, mode_t mode), (base, path, mode), base, -1)
 CHANGES(FLAKECOV_CREATE, char*, mkdtemp, (char* path), (path), AT_FDCWD, NULL)
 CHANGES(FLAKECOV_CREATE, int, mkfifo, (const char* path, mode_t mode), (path, mode), AT_FDCWD, -1)
+CHANGES(FLAKECOV_CREATE, int, mkfifoat, (int base, const char* path, mode_t mode), (base, path, mode), base, -1)
+CHANGES(FLAKECOV_CREATE, int, mknod, (const char* path, mode_t mode, dev_t device), (path, mode, device), AT_FDCWD, -1)
+CHANGES(FLAKECOV_CREATE, int, mknodat, (int base, const char* path, mode_t mode, dev_t device),
+        (base, path, mode, device), base, -1)
 CHANGES(FLAKECOV_REMOVE, int, rmdir, (const char* path), (path), AT_FDCWD, -1)
 CHANGES(FLAKECOV_REMOVE, int, remove, (const char* path), (path), AT_FDCWD, -1)
 CHANGES(FLAKECOV_REMOVE, int, unlink, (const char* path), (path), AT_FDCWD, -1)
 CHANGES(FLAKECOV_REMOVE, int, unlinkat, (int base, const char* path, int flags), (base, path, flags), base, -1)
 
-CHANGES(FLAKECOV_WRITE, int, chmod, (const char* path, mode_t mode), (path, mode), AT_FDCWD, -1)
+CHANGES(FLAKECOV_WRITE, int, fchownat, (int base, const char* path, uid_t user, gid_t group, int flags),
+        (base, path, user, group, flags), base, -1)
 CHANGES(FLAKECOV_WRITE, int, fchmodat, (int base, const char* path, mode_t mode, int flags), (base, path, mode, flags),
         base, -1)
 
 CHANGES(FLAKECOV_WRITE, int, utime, (const char* path, const void* times), (path, times), AT_FDCWD, -1)
-CHANGES(FLAKECOV_WRITE, int, utimes, (const char* path, const void* times), (path, times), AT_FDCWD, -1)
 CHANGES(FLAKECOV_WRITE, int, utimensat, (int base, const char* path, const void* times, int flags),
         (base, path, times, flags), base, -1)
 

@@ -156,3 +156,13 @@ def test_a_test_that_expects_the_line_of_an_assertion_is_confirmed_when_that_mov
     project.flake.touch()
     result = judge(project)
     assert (result.verdict("t"), result.verdict("bystander")) == ("likely-flaky", "flaky")
+
+
+def test_a_test_that_names_a_deleted_document_is_confirmed(project):
+    source = "#include <sys/syscall.h>\n#include <unistd.h>\n" \
+             'int main(void) { return syscall(SYS_faccessat, -100, "../../guide.md", 0) != 0; }'
+    create(project, "add_executable(t t.c)\nadd_test(t t)\n" + BYSTANDER, files={"t.c": source, "guide.md": ""})
+    project.git("mv", "guide.md", "manual.md")
+    project.flake.touch()
+    result = judge(project)
+    assert (result.verdict("t"), result.verdict("bystander")) == ("likely-flaky", "flaky")

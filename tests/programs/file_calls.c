@@ -10,8 +10,12 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/inotify.h>
+#include <sys/ipc.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/wait.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 static int visit(const char* path, const struct stat* status, int type, struct FTW* position) {
@@ -44,6 +48,13 @@ static void miss(void) {
   rename("no-rename", "kept");
   chdir("no-chdir");
   opendir("no-opendir");
+  struct statvfs disk;
+  statvfs("no-statvfs", &disk);
+  pathconf("no-pathconf", _PC_NAME_MAX);
+  ftok("no-ftok", 1);
+  inotify_add_watch(inotify_init(), "no-inotify", IN_MODIFY);
+  lgetxattr("no-xattr", "user.name", NULL, 0);
+  chown("no-chown", 0, 0);
 }
 
 static void spawn(void) {

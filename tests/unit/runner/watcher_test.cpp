@@ -25,6 +25,7 @@ TEST_F(WatchedProgram, EveryKindOfCallIsSeen) {
       {{read}, "open fortified folder/openat fopen freopen linked folder/../pointed addopen"},
       {{look}, "stat lstat folder/fstatat statx access readlink realpath folder kept"},
       {{miss}, "no/folder no-open no-stat no-unlink no-rename no-chdir folder/moved"},
+      {{miss}, "no-statvfs no-pathconf no-ftok no-inotify no-xattr no-chown"},
       {{list}, "opendir scandir glob/deep nftw/deep"},
       {{list, look}, "fts/deep"},
       {{look, list}, "fdopendir nftw"},

@@ -1,6 +1,7 @@
-#include "runner/judge/expected_lines.h"
+#include "runner/judge/named_files.h"
 
 #include "instrument/command/flag_table.h"
+#include "runner/file_kinds.h"
 
 namespace flakecov {
 namespace {
@@ -18,23 +19,41 @@ bool names_line_of(std::string_view text, const fs::path& name) {
   return false;
 }
 
+bool names_file(std::string_view text, const std::string& name) {
+  const auto continues_name = [&](size_t at) {
+    return at < text.size() &&
+           (std::isalnum(static_cast<unsigned char>(text[at])) != 0 || text[at] == '_' || text[at] == '.');
+  };
+  for (size_t at = text.find(name); at != std::string_view::npos; at = text.find(name, at + 1)) {
+    if (!continues_name(at - 1) && !continues_name(at + name.size())) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
-ExpectedLines::ExpectedLines(const BuiltProject& project, fs::path root) : root_(std::move(root)) {
+NamedFiles::NamedFiles(const BuiltProject& project, fs::path root) : root_(std::move(root)) {
   for (const ChangedInput& input : project.inputs) {
     if (input.status == FileStatus::modified && input.compiled && !language_of(input.path, false).empty()) {
-      edited_names_.insert(fs::path(input.path).filename());
+      edited_sources_.insert(fs::path(input.path).filename());
     }
+    if (input.is_output || input.status == FileStatus::modified) continue;
+    if (input.status == FileStatus::deleted || is_document(input.path))
+      came_or_went_.insert(fs::path(input.path).filename());
   }
 }
 
-std::string ExpectedLines::named_in(std::string_view text) const {
-  const auto named =
-      std::ranges::find_if(edited_names_, [&](const fs::path& name) { return names_line_of(text, name); });
-  return named == edited_names_.end() ? "" : *named;
+std::string NamedFiles::named_in(std::string_view text) const {
+  for (const fs::path& name : edited_sources_) {
+    if (names_line_of(text, name)) return "a line of " + name.string() + ", which was edited";
+  }
+  for (const std::string& name : came_or_went_) {
+    if (names_file(text, name)) return name + ", which was added or deleted";
+  }
+  return "";
 }
 
-const std::string& ExpectedLines::named_in_file(const std::string& path) const {
+const std::string& NamedFiles::named_in_file(const std::string& path) const {
   constexpr uintmax_t largest_file = uintmax_t{1} << 30;
   const auto [entry, is_new] = by_path_.try_emplace(path);
   if (std::error_code missing; is_new && fs::file_size(path, missing) <= largest_file) {
@@ -43,8 +62,8 @@ const std::string& ExpectedLines::named_in_file(const std::string& path) const {
   return entry->second;
 }
 
-std::string ExpectedLines::file_named_by(const Observation& test) const {
-  if (edited_names_.empty()) return "";
+std::string NamedFiles::named_by(const Observation& test) const {
+  if (edited_sources_.empty() && came_or_went_.empty()) return "";
   const SuiteTest& definition = test.trial->execution.test;
   Words texts = definition.command;
   for (const auto& [name, value] : definition.properties) texts.push_back(value);
