@@ -53,7 +53,7 @@ const std::vector<Observation>& Observer::observe(std::vector<Trial> trials) {
   history_.add_round(round.trials, round.scans);
   if (rounds_.size() == 1) {
     order_.note_sequence(round.trials);
-    taints_ = taints_of_writers(project_, history_, catalog_);
+    taints_ = taints_of_writers(project_, settings_.root, history_, catalog_);
   }
 
   std::vector<Flow::Own> owns;

@@ -6,11 +6,12 @@
 
 namespace flakecov {
 
-std::map<std::string, Reach> taints_of_writers(const BuiltProject& project, const PathHistory& history,
-                                               Catalog& catalog) {
+std::map<std::string, Reach> taints_of_writers(const BuiltProject& project, const fs::path& root,
+                                               const PathHistory& history, Catalog& catalog) {
   std::map<std::string, Reach> by_writer;
   for (const auto& [path, file] : project.tainted_files) {
     if (std::ranges::count(file.seen_at, project.base) > 0 || history.writers_of(path) != nullptr) continue;
+    if (!is_within(path, root) && !is_within(path, project.build_dir)) continue;
     // One is enough, and a test may leave thousands.
     if (!by_writer.contains(file.writer)) by_writer[file.writer].add(catalog.id_of(file.change));
   }

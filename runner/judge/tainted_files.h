@@ -8,8 +8,8 @@ namespace flakecov {
 
 // By the name of their writers, the changes in the files that earlier runs left and that this round did not write
 // again.
-std::map<std::string, Reach> taints_of_writers(const BuiltProject& project, const PathHistory& history,
-                                               Catalog& catalog);
+std::map<std::string, Reach> taints_of_writers(const BuiltProject& project, const fs::path& root,
+                                               const PathHistory& history, Catalog& catalog);
 
 void save_tainted_files(const BuiltProject& project, const PathHistory& history, const Flow& flow,
                         const Catalog& catalog);

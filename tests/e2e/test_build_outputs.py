@@ -93,3 +93,20 @@ def test_a_file_that_a_test_made_carries_the_change_into_the_next_run(project):
     assert project.flakecov("run").verdict("t") == "suspect"
     again = judge(project, *EVIDENCE_ALONE)
     assert again.status == 1 and "wrote it in an earlier run" in again.tests["t"]["changes"][0]["detail"]
+
+
+def test_a_temporary_file_that_an_earlier_run_left_does_not_reach_its_writer(project, tmp_path):
+    source = f"""
+        #include <stdlib.h>
+        #include <unistd.h>
+        int main(void) {{
+          char name[] = "{tmp_path}/XXXXXX";
+          if (!access(getenv("FLAKE_FILE"), F_OK)) return 1;
+          return mkstemp(name) < 0;
+        }}
+    """
+    create(project, "add_executable(t t.c)\nadd_test(t t)\n", files={"t.c": source})
+    project.edit("t.c", "< 0", "< 1")
+    assert judge(project).status == 0
+    project.flake.touch()
+    assert project.flakecov("run", "--base", "HEAD~").verdict("t") == "flaky"
