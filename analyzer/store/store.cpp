@@ -159,6 +159,7 @@ std::optional<Baseline> Store::baseline(const std::string& commit, const std::st
 
   Baseline baseline{.commit = commit};
   std::unordered_set<uint32_t> has_passed;
+  std::unordered_set<uint32_t> is_blamed;
   for (const StoredRun& stored : runs) {
     if (stored.run.options != chosen) continue;
     baseline.manifest = stored.run.manifest;
@@ -176,8 +177,11 @@ std::optional<Baseline> Store::baseline(const std::string& commit, const std::st
       if (result.passes > 0) has_passed.insert(result.test);
       entry.is_steady = !has_passed.contains(result.test) &&
                         (failed_before || result.failures > 1 || result.verdict == Verdict::still_failing);
-      if (!overrules_symptoms(entry.verdict))
-        std::tie(entry.outcome, entry.verdict) = std::tie(result.outcome, result.verdict);
+      if (is_blamed.contains(result.test)) continue;
+      std::tie(entry.outcome, entry.verdict) = std::tie(result.outcome, result.verdict);
+      // A second failure at one commit is `still-failing` too, though no change may have been blamed for the first.
+      if (result.verdict == Verdict::suspect || (result.verdict == Verdict::still_failing && !failed_before))
+        is_blamed.insert(result.test);
     }
   }
   return baseline;

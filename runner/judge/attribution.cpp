@@ -70,4 +70,17 @@ bool cases_explain(const Execution& execution, const Scan& scan) {
          !has_fatal_sanitizer_report(execution.output);
 }
 
+bool may_check_after_cases(const Execution& execution, const FrameworkProcess& process) {
+  if (!process.finished) return false;
+  const auto& intervals = execution.trace.intervals;
+  for (size_t at = process.span.end; at < intervals.size(); ++at) {
+    const auto takes_input = [](const FileAccess& file) {
+      return file.access == Access::read || file.access == Access::run;
+    };
+    if (std::ranges::any_of(intervals[at].files, takes_input)) return true;
+  }
+  // A script may just say that it is done.
+  return process.is_root ? goes_on_after_summary(execution.output) : contains(execution.output, "leaked mock object");
+}
+
 }  // namespace flakecov

@@ -17,4 +17,7 @@ bool overrules_cases(const Execution& execution);
 // Whether the failures of cases account for the runner's failure, with no room for a second, hidden one.
 bool cases_explain(const Execution& execution, const Scan& scan);
 
+// Whether the test does something after this process's last case that could fail too, such as a look for leaks.
+bool may_check_after_cases(const Execution& execution, const FrameworkProcess& process);
+
 }  // namespace flakecov

@@ -8,6 +8,7 @@
 #include "analyzer/history/quarantine.h"
 #include "instrument/command/flag_table.h"
 #include "runner/file_kinds.h"
+#include "runner/judge/attribution.h"
 #include "runner/judge/test_output.h"
 
 namespace flakecov {
@@ -109,9 +110,21 @@ std::string Confirmation::reason_in(const Observation& source, const Attempt& at
                                                        : "a program that holds a change is running outside the tests";
 }
 
+bool Confirmation::may_hide_later_failure(const std::vector<const Observation*>& sources) const {
+  return std::ranges::any_of(sources, [&](const Observation* source) {
+    return source->test_case != nullptr && is_failure(source->outcome) &&
+           observer_.catalog().has_strong_change(observer_.flow().carried(source->number)) &&
+           may_check_after_cases(source->trial->execution, *source->process);
+  });
+}
+
 std::string Confirmation::reason_for(const TestId& test, const std::vector<Attempt>& attempts,
                                      const std::vector<const Observation*>& sources) const {
   if (settings_.confirm == Confirm::never) return "";
+  // Even a proven flake spoils the exit status.
+  if (may_hide_later_failure(sources)) {
+    return "another case ran a change, and this failure may hide that of a check after the last case";
+  }
   std::string reason = reason_for_all_;
   for (const Observation* source : sources) {
     if (reason.empty()) reason = reason_in(*source, attempts.front());

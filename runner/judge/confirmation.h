@@ -24,6 +24,9 @@ class Confirmation {
   // steady result of a change to what runs when, in this commit or in one that has blocked before.
   std::set<std::string> suspected_rivals(const Observation& source) const;
 
+  // Whether the failure of a case has spoilt the exit status of a later check, which a change may have broken.
+  bool may_hide_later_failure(const std::vector<const Observation*>& sources) const;
+
  private:
   std::string reason_in(const Observation& source, const Attempt& attempt) const;
 

@@ -112,6 +112,7 @@ void Ledger::enter_first_attempt(TestRecord& record, const Observations& group) 
   record = {.id = record.id, .sources = worst_of(group)};
   record.holds_cases = std::ranges::any_of(group, &Observation::holds_cases);
   record.is_explained = record.sources.front()->is_explained;
+  record.may_hide_later_failure = confirmation_.may_hide_later_failure(record.sources);
   for (const Observation* source : record.sources) {
     add_evidence(record, *source);
     if (!confirmation_.reason_for_all().empty()) record.direct.add(source->meetings);

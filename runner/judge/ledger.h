@@ -24,6 +24,7 @@ struct TestRecord {
   bool holds_cases = false;
   bool is_explained = false;
   bool passed_on_leftovers = false;
+  bool may_hide_later_failure = false;
   std::string unproven;
   std::set<std::string> rivals;  // see Confirmation::suspected_rivals
 

@@ -10,7 +10,7 @@ struct Rerun {
   const Trial* trial = nullptr;
   const Observation* last = nullptr;  // of the tests that are due; null if it only sets the scene
   std::set<std::string> wanted;
-  bool is_upstream = false;  // of a test in another trial, which any of its cases may have spoilt
+  bool is_whole = false;  // any of its cases may have spoilt a test in another trial, or a check at its own end
 };
 
 // The cases up to the last that is due. Those that are not due are left out if the retry is `alone`.
@@ -34,7 +34,7 @@ std::vector<Selection> selections_for(const Rerun& rerun, RetryStrategy strategy
   selection.repeats = strategy == RetryStrategy::same_process ? 2 : 1;
   if (!alone) {
     // Naming every case would only make the command long.
-    const bool needs_all = rerun.is_upstream || last->test_case == &last->process->cases.back();
+    const bool needs_all = rerun.is_whole || last->test_case == &last->process->cases.back();
     if (!needs_all) selection.cases = cases_to_rerun(rerun, false);
     return {selection};
   }
@@ -66,6 +66,7 @@ RetryPlan plan_retries(const std::set<const TestRecord*>& due, RetryStrategy str
       Rerun& rerun = reruns[source->number];
       rerun.trial = source->trial;
       rerun.wanted.insert(source->id.name);
+      rerun.is_whole |= record->may_hide_later_failure;
       // The observations of a trial are in order, and end with those that need all of it.
       rerun.last = std::max(rerun.last, source, std::less<>());
     }
@@ -86,7 +87,7 @@ RetryPlan plan_retries(const std::set<const TestRecord*>& due, RetryStrategy str
     // The user's own command would run every test again.
     if (settings.is_test_command(trial.execution.test.command)) continue;
     reruns[number].trial = &trial;
-    reruns[number].is_upstream = true;
+    reruns[number].is_whole = true;
   }
   for (const auto& [number, rerun] : reruns) {
     plan.leftovers.merge(leftovers.made_since(number));

@@ -44,6 +44,20 @@ std::optional<std::string_view> output_of_case(std::string_view output, const st
   return output.substr(0, std::min(output.find(start_mark, 1), output.find("\n[----------] ")));
 }
 
+bool goes_on_after_summary(std::string_view output) {
+  for (const std::string_view mark :
+       {" DISABLED TEST", " FAILED TEST", "FAILURE!", "\nassertions: ", " detected in the test module"}) {
+    const size_t summary = output.rfind(mark);
+    if (summary == nowhere) continue;
+    const Words rest = split(output.substr(std::min(output.find('\n', summary + 1), output.size())), '\n');
+    constexpr size_t longest_colour_code = 12;
+    return std::ranges::any_of(rest, [](const std::string& line) {
+      return !trim(line).empty() && !(line.starts_with('\033') && line.size() <= longest_colour_code);
+    });
+  }
+  return false;
+}
+
 std::string_view last_line(std::string_view output) {
   output = trim(output);
   return output.substr(output.rfind('\n') + 1);

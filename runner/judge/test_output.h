@@ -14,6 +14,9 @@ bool has_fatal_sanitizer_report(std::string_view output);
 // The case's own part of the output, if the framework marks it.
 std::optional<std::string_view> output_of_case(std::string_view output, const std::string& name);
 
+// Whether something was printed after a known framework's summary of a failed run.
+bool goes_on_after_summary(std::string_view output);
+
 std::string_view last_line(std::string_view output);
 
 // With secrets masked, the test's own among them, and the middle of a long text left out.

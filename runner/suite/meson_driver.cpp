@@ -158,13 +158,13 @@ class MesonDriver final : public Driver {
   void run_meson(const Wanted& wanted, const Invocation& part, const Conditions& conditions) {
     if (pending_interrupt() != 0) return;
     const fs::path folder = context_.launches.fresh_path();
-    Words options{"-n"};
+    Words options{"-n", "-d"};
     // The launcher drops the command that Meson puts after the part's.
     if (!part.words.empty()) options.insert(options.end(), {"-k", std::to_string(part.words.size())});
     std::vector<size_t> positions;
     for (const auto& [position, execution] : wanted) {
       const std::string& protocol = execution->test.properties.at("protocol");
-      if (protocol != "exitcode" && protocol != "gtest" && options.back() != "-ad") options.emplace_back("-ad");
+      if (protocol != "exitcode" && protocol != "gtest" && options.back() != "-a") options.emplace_back("-a");
       positions.push_back(position);
     }
     const Json request{{"positions", positions},

@@ -105,10 +105,10 @@ static void start_child(void) {
 
   int streams[source_count] = {0, output, errors};
   struct flakecov_record* launch = NULL;
-  // Before the start is announced, so that the start and the duration add up to no less than the end.
+  if (options.files != NULL) recording.file = create_file(&options, FLAKECOV_RESULT_SUFFIX);
+  // Just before the start is announced, so that the start and the duration add up to the end, and barely more.
   start_time = now();
   if (options.files != NULL) {
-    recording.file = create_file(&options, FLAKECOV_RESULT_SUFFIX);
     recording.forwards_all = options.forwards_all;
     // Tracing opens the program, which may be a changed file.
     announce_start();

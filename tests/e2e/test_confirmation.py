@@ -166,3 +166,42 @@ def test_a_test_that_names_a_deleted_document_is_confirmed(project):
     project.flake.touch()
     result = judge(project)
     assert (result.verdict("t"), result.verdict("bystander")) == ("likely-flaky", "flaky")
+
+
+CASES = """
+    #include <gtest/gtest.h>
+    #include <unistd.h>
+    int handles;
+    TEST(A, Flake) { EXPECT_NE(unlink(getenv("FLAKE_FILE")), 0); }
+    TEST(B, Leak) { handles = 0; }
+    int main(int count, char** words) {
+      testing::InitGoogleTest(&count, words);
+      const int status = RUN_ALL_TESTS();
+      FILE* out = fopen("handles", "w");
+      fprintf(out, "%d\\n", handles);
+      if (handles && count > 1) return puts("a handle was leaked"), 1;
+      return status;
+    }
+"""
+
+
+@pytest.mark.parametrize("test, status", [("add_test(t t check)", 1), ("add_test(t t)", 0),
+                                          (shell_test("t", "./t; s=$?; grep -q 0 handles && exit $s"), 1)])
+def test_a_flake_does_not_hide_a_check_after_the_last_case(project, test, status):
+    create(project, f"enable_language(CXX)\nadd_executable(t t.cpp)\ntarget_link_libraries(t gtest pthread)\n{test}",
+           files={"t.cpp": CASES})
+    project.edit("t.cpp", "handles = 0", "handles = 1")
+    project.flake.touch()
+    result = judge(project)
+    assert (result.status, result.verdict("A.Flake")) == (status, "flaky-on-retry" if status else "flaky")
+
+
+def test_two_chance_failures_at_a_commit_do_not_outlast_a_pass(project):
+    project.write({"CMakeLists.txt": "project(p NONE)\nenable_testing()\n" + BYSTANDER})
+    project.flake.touch()
+    assert [judge(project).verdict("bystander"), project.flakecov("run").verdict("bystander")] == [
+        "unknown", "still-failing"]
+    project.flake.unlink()
+    assert project.flakecov("run").status == 0
+    project.flake.touch()
+    assert judge(project).verdict("bystander") == "flaky"

@@ -264,3 +264,15 @@ add_test(NAME cases COMMAND cases --first=2 --last=3 --test-case=*)
     assert [result.tests.get(name, {}).get("outcome") for name in "abc"] == [None, "passed", "failed"], result.output
     result = project.flakecov("run", "--isolate", SKIPS_ONE="1")
     assert (result.status, result.tests["c"]["outcome"]) == (1, "not-run"), result.output
+
+
+@pytest.mark.parametrize("name, text", [
+    ("CMakeLists.txt", "project(p NONE)\nenable_testing()\nadd_test(t sh ${CMAKE_SOURCE_DIR}/t.sh)\n"
+                       "set_tests_properties(t PROPERTIES TIMEOUT 3)"),
+    ("meson.build", "project('p')\ntest('t', find_program('sh'), args: files('t.sh'), timeout: 3)")])
+def test_a_child_that_holds_the_output_times_a_test_out_as_it_does_plainly(project, name, text):
+    project.write({name: text, "t.sh": "sleep 1 >/dev/null 2>&1 &"})
+    project.commit()
+    assert project.flakecov("run").status == 0
+    project.write({"t.sh": "sleep 20 &"})
+    assert project.flakecov("run").verdict("t") == "suspect"

@@ -195,7 +195,8 @@ class CTestDriver final : public Driver {
     const bool is_searched =
         std::ranges::any_of(Words{"PASS_REGULAR_EXPRESSION", "FAIL_REGULAR_EXPRESSION", "TIMEOUT_AFTER_MATCH"},
                             [&](const std::string& property) { return test.properties.contains(property); });
-    Words options = is_searched ? Words{"-ad"} : Words{};
+    // CTest waits until a child in the background lets go of the output.
+    Words options{is_searched ? "-ad" : "-d"};
     if (shadow.entry->grace_seconds > 0) append(options, {"-g", std::to_string(shadow.entry->grace_seconds)});
     return context_.launches.launch_words(shadow.files, shadow.invocation, options);
   }
