@@ -68,10 +68,10 @@ class Fingerprinter {
     std::optional<uint64_t> contents;
     bool is_open = false;
     bool is_named = false;  // a constant in a cycle, or at the end of a long chain, is treated as a variable
-    std::vector<std::pair<size_t, Span>> unwind_entries;
+    std::vector<std::pair<size_t, ByteRange>> unwind_entries;
   };
 
-  std::span<const Elf64_Rela> relocations_in(size_t section, Span span) const {
+  std::span<const Elf64_Rela> relocations_in(size_t section, ByteRange span) const {
     const std::vector<Elf64_Rela>& all = relocations_[section];
     return {std::ranges::lower_bound(all, span.begin, {}, &Elf64_Rela::r_offset),
             std::ranges::lower_bound(all, span.end, {}, &Elf64_Rela::r_offset)};
@@ -83,7 +83,7 @@ class Fingerprinter {
       if (relocations.empty()) continue;
       const auto atom = code_.atoms.at(object_.target_of(relocations.front()).section, 0);
       if (!atom) continue;
-      for (const Span& span : {entry.own, entry.common}) states_[*atom].unwind_entries.emplace_back(table, span);
+      for (const ByteRange& span : {entry.own, entry.common}) states_[*atom].unwind_entries.emplace_back(table, span);
     }
   }
 
@@ -142,7 +142,7 @@ class Fingerprinter {
     return *(states_[atom].contents = hash_numbers(facts));
   }
 
-  void add_span(size_t section, Span span, size_t user, std::vector<uint64_t>& facts) {
+  void add_span(size_t section, ByteRange span, size_t user, std::vector<uint64_t>& facts) {
     const std::string_view all = object_.sections[section].bytes;
     const std::string_view bytes = all.substr(std::min(span.begin, all.size()), span.end - span.begin);
     facts.push_back(hash_literal(bytes.substr(0, bytes.find_last_not_of('\0') + 1)));

@@ -4,16 +4,15 @@
 
 namespace flakecov {
 
-// A stretch of a section.
-struct Span {
+struct ByteRange {
   uint64_t begin = 0;
   uint64_t end = 0;
 };
 
 // A function's entry in .eh_frame, and the common entry that it builds on, without their lengths and links.
 struct UnwindEntry {
-  Span own;  // it starts with the function's address
-  Span common;
+  ByteRange own;  // it starts with the function's address
+  ByteRange common;
 };
 
 // Throws UnusableObject.

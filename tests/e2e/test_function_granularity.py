@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from commits import create, judge
-from project import FLAKECOV, PLAIN_COMPILERS
+from project import PLAIN_COMPILERS, PREFIX
 
 FUNCTION = ("--granularity", "function")
 SOURCES = {
@@ -98,7 +98,7 @@ def test_code_that_cannot_be_compared_is_a_doubt(project, base_words, options):
 def test_without_the_pass_functions_are_probed_and_the_report_says_so(project, tmp_path):
     prefix = tmp_path / "installed"
     for folder in ("bin", "lib/flakecov", "share/flakecov"):
-        shutil.copytree(FLAKECOV.parent.parent / folder, prefix / folder, ignore=shutil.ignore_patterns("flakecov-pass"))
+        shutil.copytree(PREFIX / folder, prefix / folder, ignore=shutil.ignore_patterns("flakecov-pass"))
 
     def run():
         project.commit()

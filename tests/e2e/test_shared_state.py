@@ -238,7 +238,8 @@ def test_a_case_that_is_skipped_after_a_flake_is_run(project):
 def socket_tests(project, between="", properties=""):
     """Two tests that hold one socket for a second."""
     serve = ("import os, socket, time\n"
-             f"path = '{project.root.parent}/s'\nsocket.socket(socket.AF_UNIX).bind(path)\ntime.sleep(1)\nos.remove(path)")
+             f"path = '{project.root.parent}/s'\n"
+             "socket.socket(socket.AF_UNIX).bind(path)\ntime.sleep(1)\nos.remove(path)")
     test = "add_test(NAME {} COMMAND /usr/bin/python3 -S ${{CMAKE_SOURCE_DIR}}/serve.py)\n"
     create(project, test.format("a") + between + test.format("b") + properties, "-j2",
            files={"serve.py": serve, "lint.sh": "sleep 2"})
