@@ -1,6 +1,8 @@
 #include "instrument/wrapper/link_trace.h"
 
 #include <algorithm>
+#include <fstream>
+#include <iomanip>
 
 #include "instrument/records/link_flags.h"
 
@@ -37,6 +39,30 @@ LinkInput& input_named(LinkRecord& link, std::map<std::string, size_t>& position
   return link.inputs[position->second];
 }
 
+// A linker's trace leaves out the scripts that another includes. They are looked for here and along -L.
+void add_included_scripts(const CompilerCommand& command, std::map<std::string, size_t>& positions, LinkRecord& link) {
+  Words scripts;
+  std::vector<fs::path> folders{"."};
+  for (const LinkInput& input : link.inputs) scripts.push_back(input.path);
+  for (const Argument& argument : command.arguments()) {
+    if (argument.flag == "-L") folders.emplace_back(argument.value);
+    if (argument.role == Role::link_input && argument.flag.empty()) scripts.push_back(argument.value);
+  }
+  for (size_t next = 0; next < scripts.size(); ++next) {
+    const fs::path script = scripts[next];
+    if (script.extension() == ".o" || script.extension() == ".a" || contains(script.filename().native(), ".so"))
+      continue;
+    std::ifstream text(script);
+    for (std::string word, name; text >> word;) {
+      if (word != "INCLUDE" || !(text >> std::quoted(name))) continue;
+      for (const fs::path& folder : folders) {
+        const std::string path = real_path(folder / name);
+        if (is_file(path) && !positions.contains(path)) scripts.push_back(input_named(link, positions, path).path);
+      }
+    }
+  }
+}
+
 }  // namespace
 
 LinkRecord describe_link(const CompilerCommand& command) {
@@ -60,6 +86,7 @@ LinkRecord describe_link(const CompilerCommand& command) {
       if (is_file(piece) && real_path(piece) != link.output) input_named(link, positions, piece);
     }
   }
+  add_included_scripts(command, positions, link);
   return link;
 }
 

@@ -12,4 +12,7 @@ uint64_t file_system_time(const fs::path& mark);
 std::map<std::string, TouchedFile> files_touched_since(uint64_t time, const std::set<std::string>& paths,
                                                        const std::set<std::string>& written);
 
+// `time` is of the real-time clock. The file system's may lag it by a tick, so a file born just before counts too.
+bool was_born_since(const std::string& path, uint64_t time);
+
 }  // namespace flakecov

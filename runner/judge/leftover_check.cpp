@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runner/build/touched_files.h"
+
 namespace flakecov {
 
 std::optional<size_t> LeftoverCheck::first_attempt_of(size_t retry) const {
@@ -35,10 +37,32 @@ const PathUse* LeftoverCheck::use_at_start_of(size_t first_attempt, std::string_
   return nullptr;
 }
 
+// What tests wrote in the folders that it listed. A static program may have seen anything.
+std::set<std::string_view> LeftoverCheck::written_in_sight_of(size_t execution) const {
+  const Scan& scan = *history_.nodes()[execution].scan;
+  std::set<std::string_view> paths;
+  const auto has_listed = [](const auto& use) { return use.second.listed; };
+  if (!scan.has_unwatched_program && std::ranges::none_of(scan.uses, has_listed)) return paths;
+  for (const PathHistory::Node& node : history_.nodes()) {
+    for (const auto& [path, use] : node.scan->uses) {
+      if (!use.first_write || !path.starts_with('/')) continue;
+      const auto folder = scan.uses.find(folder_of(path));
+      if (scan.has_unwatched_program || (folder != scan.uses.end() && has_listed(*folder))) paths.insert(path);
+    }
+  }
+  return paths;
+}
+
 std::set<std::string> LeftoverCheck::made_since(size_t first_attempt) const {
   const PathHistory::Node& first = history_.nodes()[first_attempt];
   std::set<std::string_view> seen;
   std::set<std::string> made;
+  for (const std::string_view path : written_in_sight_of(first_attempt)) {
+    const PathUse* then = use_at_start_of(first_attempt, path, SIZE_MAX);
+    // A trace does not tell whether a file that was opened to be emptied was there.
+    if (then != nullptr && (then->found_absent() || was_born_since(std::string(path), first.lifetime().start)))
+      made.emplace(path);
+  }
   for (const PathHistory::Node& node : history_.nodes()) {
     if (&node != &first && (node.round == 0 || node.name() != first.name())) continue;
     for (const auto& [used, use] : node.scan->uses) {
@@ -106,6 +130,17 @@ std::string_view LeftoverCheck::used_by(size_t retry) const {
           is_leftover(retry, *first_attempt, folder, {.looked = true}))
         return folder;
     }
+  }
+  // What was made since is hidden, but what was removed or rewritten cannot be put back.
+  for (const std::string_view path : written_in_sight_of(retry)) {
+    const PathUse* then = use_at_start_of(*first_attempt, path, history_.nodes()[retry].round);
+    const auto holds = [&](const fs::path& folder) { return is_within(path, folder); };
+    if (then == nullptr || then->found_absent() || scan.uses.contains(path) ||
+        std::ranges::none_of(project_folders_, holds))
+      continue;
+    std::error_code missing;
+    if (was_born_since(std::string(path), history_.nodes()[*first_attempt].lifetime().start)) continue;
+    if (scan.has_unwatched_program || !fs::exists(path, missing)) return path;
   }
   return {};
 }

@@ -5,12 +5,26 @@
 #include "runner/judge/attribution.h"
 #include "runner/judge/schedule.h"
 #include "runner/judge/untraceable.h"
+#include "support/paths.h"
 
 namespace flakecov {
 namespace {
 
+bool may_have_met_change(const CaseRun& test, const Trace& trace, const BuiltProject& project) {
+  const auto is_changed = [&](const FileAccess& file) {
+    const std::string name = "/" + file_name(file.path);
+    return std::ranges::any_of(project.inputs,
+                               [&](const ChangedInput& input) { return !input.derived && input.path.ends_with(name); });
+  };
+  for (size_t at = test.span.first; at < std::min(test.span.end, trace.intervals.size()); ++at) {
+    if (!trace.intervals[at].slots.empty() || std::ranges::any_of(trace.intervals[at].files, is_changed)) return true;
+  }
+  return false;
+}
+
+// The cases that never started, behind those that passed and may have left them a change in the process's memory.
 // Empty unless the process got somewhere, so that a program that always dies at once is not started for ever.
-std::optional<Selection> cases_left_over(const Trial& trial) {
+std::optional<Selection> cases_left_over(const Trial& trial, const BuiltProject& project) {
   const Execution& execution = trial.execution;
   const auto& processes = execution.trace.processes;
   const auto root = std::ranges::find_if(processes, &FrameworkProcess::is_root);
@@ -24,9 +38,16 @@ std::optional<Selection> cases_left_over(const Trial& trial) {
   for (const CaseRun& test : root->cases) {
     if (test.outcome == Outcome::not_run && seen.insert(test.name).second) rest.cases.push_back(test.name);
   }
+  if (rest.cases.empty()) return std::nullopt;
+  Words earlier;
+  for (const CaseRun& test : root->cases) {
+    if (test.outcome == Outcome::passed && may_have_met_change(test, execution.trace, project))
+      earlier.push_back(test.name);
+  }
+  rest.cases.insert(rest.cases.begin(), earlier.begin(), earlier.end());
   // A harness that cannot pick cases has just run the same ones again.
   const size_t asked = trial.selection.cases.size();
-  if (rest.cases.empty() || (asked > 0 && rest.cases.size() >= asked)) return std::nullopt;
+  if (asked > 0 && rest.cases.size() >= asked) return std::nullopt;
   return rest;
 }
 
@@ -93,7 +114,7 @@ std::vector<Trial> run_round(Suite& suite, const BuiltProject& project, const Ba
       if (base.has_base()) doubt_skips_after_failure(trial.execution, skipped_at_base);
       // A fixture that the runner adds to every start must not ask for another each time.
       const bool may_go_on = pending_interrupt() == 0 && (start == 1 || i < selections.size());
-      const auto rest = may_go_on ? cases_left_over(trial) : std::nullopt;
+      const auto rest = may_go_on ? cases_left_over(trial, project) : std::nullopt;
       if (rest && start < starts_before_isolating) {
         left_over.push_back(*rest);
       } else if (rest) {

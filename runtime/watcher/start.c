@@ -60,5 +60,6 @@ static int note_library(struct dl_phdr_info* library, size_t size, void* unused)
 
 __attribute__((constructor)) static void start(void) {
   if (watched_trace() != NULL) UNMOCKED(dl_iterate_phdr)(note_library, NULL);
+  check_asan_order(own_object());
   hide_injected_variables();
 }

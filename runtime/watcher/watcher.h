@@ -48,6 +48,8 @@ struct opening {
 struct opening before_open(int base, const char* path, int flags);
 void after_open(struct opening opening, bool opened);
 
+void check_asan_order(const struct link_map* watcher);
+
 // The definition that a wrapper hides: the C library's, a sanitizer's, or that of another preloaded library.
 struct next_function {
   const char* name;

@@ -260,3 +260,29 @@ def test_a_collision_is_retried_among_the_tests_that_led_to_it(project, edit):
     project.edit(*edit)
     result = judge(project, "-j2")
     assert (result.status, {test["verdict"] for test in result.tests.values()}) == (1, {None, "likely-flaky"})
+
+
+@pytest.mark.parametrize("reader", [shell_test("reader", "ls out | grep csv"), "add_test(reader static)\n"])
+def test_a_retry_does_not_pass_on_a_later_tests_file_that_it_finds_without_a_trace(project, reader):
+    writer = shell_test("writer", "echo >out/a.csv")
+    head = "file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/out)\nadd_executable(static t.c)\n" \
+           "target_link_options(static PRIVATE -static)\n"
+    source = '#include <stdio.h>\nint main(void) { return !fopen("out/a.csv", "r"); }'
+    create(project, head + writer + reader, files={"t.c": source})
+    project.edit("CMakeLists.txt", writer + reader, reader + writer)
+    assert judge(project).status == 1
+
+
+def test_a_flaky_crash_does_not_part_a_case_from_the_changed_one_that_breaks_it(project):
+    create(project, "enable_language(CXX)\nadd_executable(t t.cpp)\ntarget_link_libraries(t gtest gtest_main pthread)\n"
+                    "add_test(t t)", files={"t.cpp": """
+        #include <gtest/gtest.h>
+        int mode;
+        TEST(S, Spoiler) { mode = 0; }
+        TEST(S, Flake) { if (!unlink(getenv("FLAKE_FILE"))) abort(); }
+        TEST(S, Victim) { EXPECT_EQ(mode, 0); }
+    """})
+    project.edit("t.cpp", "mode = 0", "mode = 1")
+    project.flake.touch()
+    result = judge(project)
+    assert (result.status, result.verdict("S.Victim")) == (1, "likely-flaky")

@@ -241,3 +241,14 @@ def test_a_script_that_configuring_can_no_longer_run(project):
            + shell_test("t", "cat made"))
     (project.root / "make.sh").chmod(0o644)
     assert judge(project).verdict("t") == "suspect"
+
+
+def test_a_program_is_linked_again_when_an_included_linker_script_changes(project):
+    cmake = """add_executable(t t.c)
+        target_compile_options(t PRIVATE -fno-pie)
+        target_link_options(t PRIVATE -no-pie -L${CMAKE_SOURCE_DIR} ${CMAKE_SOURCE_DIR}/main.ld)
+        add_test(t t)"""
+    create(project, cmake, files={"main.ld": "INCLUDE answer.ld", "answer.ld": "answer = 42;",
+                                  "t.c": "extern char answer[]; int main(void) { return (long)answer != 42; }"})
+    project.edit("answer.ld", "42", "43")
+    assert judge(project, *EVIDENCE_ALONE).verdict("t") == "suspect"

@@ -1,0 +1,33 @@
+// A shared AddressSanitizer ends a program in which it is not the first library. The watcher's name gets past that
+// check, so the watcher makes it instead, on the libraries that follow it.
+#include "runtime/watcher/watcher.h"
+
+static bool has_part(const char* text, const char* part) {
+  for (; text != NULL && *text != '\0'; ++text) {
+    if (guest_after(text, part) != NULL) return true;
+  }
+  return false;
+}
+
+static bool is_asan(const struct link_map* library) {
+  return has_part(library->l_name, "libasan.so") || has_part(library->l_name, "libclang_rt.asan");
+}
+
+static bool may_waive_check(const char* options) {
+  return has_part(options, "verify_asan_link_order") || has_part(options, "include");
+}
+
+void check_asan_order(const struct link_map* watcher) {
+  const struct link_map* asan = watcher->l_next;
+  while (asan != NULL && !is_asan(asan)) asan = asan->l_next;
+  if (asan == NULL || asan == watcher->l_next) return;
+  const char* (*defaults)(void) = NULL;
+  *(void**)&defaults = __flakecov_find_symbol(__flakecov_first_object(), "__asan_default_options", default_version);
+  if (may_waive_check(guest_variable(environ, "ASAN_OPTIONS=")) || (defaults != NULL && may_waive_check(defaults())))
+    return;
+  static const char message[] =
+      "flakecov: AddressSanitizer refuses this program, since its runtime is not the first library. Link the program "
+      "with -fsanitize=address, or name the runtime first in LD_PRELOAD.\n";
+  SYSTEM_CALL(write, 2, message, sizeof message - 1);
+  SYSTEM_CALL(exit_group, 1);
+}
