@@ -17,17 +17,35 @@ static bool may_waive_check(const char* options) {
   return has_part(options, "verify_asan_link_order") || has_part(options, "include");
 }
 
-void check_asan_order(const struct link_map* watcher) {
+static const char* default_options(const struct link_map* first) {
+  const char* (*function)(void) = NULL;
+  *(void**)&function = __flakecov_find_symbol(first, "__asan_default_options", default_version);
+  return function != NULL ? function() : "";
+}
+
+static bool has_asan_too_late(const struct link_map* watcher) {
   const struct link_map* asan = watcher->l_next;
   while (asan != NULL && !is_asan(asan)) asan = asan->l_next;
-  if (asan == NULL || asan == watcher->l_next) return;
-  const char* (*defaults)(void) = NULL;
-  *(void**)&defaults = __flakecov_find_symbol(__flakecov_first_object(), "__asan_default_options", default_version);
-  if (may_waive_check(guest_variable(environ, "ASAN_OPTIONS=")) || (defaults != NULL && may_waive_check(defaults())))
-    return;
+  return asan != NULL && asan != watcher->l_next;
+}
+
+static void refuse_unless_waived(const char* defaults) {
+  if (may_waive_check(guest_variable(environ, "ASAN_OPTIONS=")) || may_waive_check(defaults)) return;
   static const char message[] =
       "flakecov: AddressSanitizer refuses this program, since its runtime is not the first library. Link the program "
       "with -fsanitize=address, or name the runtime first in LD_PRELOAD.\n";
   SYSTEM_CALL(write, 2, message, sizeof message - 1);
   SYSTEM_CALL(exit_group, 1);
+}
+
+void check_asan_order(const struct link_map* watcher) {
+  if (has_asan_too_late(watcher)) refuse_unless_waived(default_options(__flakecov_first_object()));
+}
+
+// The sanitizer calls this as it starts, also when a plug-in has brought it in.
+REPLACEMENT(const char*, __asan_default_options, (void)) {
+  const struct link_map* watcher = __flakecov_own_object();
+  const char* defaults = default_options(watcher->l_next);
+  if (environ != NULL && has_asan_too_late(watcher)) refuse_unless_waived(defaults);
+  return defaults;
 }

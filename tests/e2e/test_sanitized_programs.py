@@ -44,11 +44,13 @@ def test_a_suppression_holds(project, cc, sanitizer, variable, rule):
 
 
 @pytest.mark.parametrize("options, outcome", [("", "failed"), ("verify_asan_link_order=0", "passed")])
-def test_a_program_that_loads_address_sanitizer_too_late_ends_as_it_does_plainly(project, tmp_path, options, outcome):
-    project.write({"l.c": "int f(int* p) { return *p; }", "t.c": "int f(int*), n; int main(void) { return f(&n); }"})
+@pytest.mark.parametrize("main", ["int f(int*), n; int main(void) { return f(&n); }",
+                                  'void* dlopen(const char*, int); int main(void) { return !dlopen("../l.so", 2); }'])
+def test_a_program_that_loads_address_sanitizer_too_late_ends_as_plainly(project, tmp_path, main, options, outcome):
+    project.write({"l.c": "int f(int* p) { return *p; }", "t.c": main})
     project.commit()
     project.sh("sh", "-c", f"gcc -shared -fPIC -fsanitize=address l.c -o {tmp_path}/l.so"
-                           f" && gcc t.c {tmp_path}/l.so -o {tmp_path}/t")
+                           f" && gcc t.c -Wl,--as-needed {tmp_path}/l.so -o {tmp_path}/t")
     assert (project.sh(tmp_path / "t", ASAN_OPTIONS=options).returncode == 0) == (outcome == "passed")
     result = project.flakecov("run", "--", tmp_path / "t", ASAN_OPTIONS=options)
     assert [test["outcome"] for test in result.tests.values()] == [outcome]
