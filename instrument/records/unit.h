@@ -67,11 +67,12 @@ struct LinkRecord {
   bool observed = false;                        // the runtime is linked in, and the inputs are known
   std::string stamp;                            // of the output, as the linker left it
   std::map<std::string, std::string> sections;  // likewise: see section_hashes.h
+  Words loading;                                // see load_facts.h
   Findings findings;                            // of its entry probes
   std::set<std::string> object_changes;         // the names of those that it has taken into account
   std::string change_id;                        // of the session, if it has taken any change into account
 };
-FLAKECOV_RECORD(LinkRecord, output, flags, inputs, is_static, observed, stamp, sections, findings, object_changes,
-                change_id)
+FLAKECOV_RECORD(LinkRecord, output, flags, inputs, is_static, observed, stamp, sections, loading, findings,
+                object_changes, change_id)
 
 }  // namespace flakecov

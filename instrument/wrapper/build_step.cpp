@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "instrument/command/module_scan.h"
+#include "instrument/records/load_facts.h"
 #include "instrument/records/section_hashes.h"
 #include "instrument/records/set_aside.h"
 #include "instrument/records/unit_change.h"
@@ -178,6 +179,7 @@ class BuildStep {
     link.observed &= knows_all_inputs;
     link.stamp = file_stamp(link.output);
     link.sections = section_hashes(link.output);
+    link.loading = load_facts(link.output, command_.links_library());
     save_record(state_.link(link.output), link);
   }
 

@@ -39,15 +39,24 @@ void Leftovers::remove_from(const fs::path& folder) {
     if (leftover.stamp == leftover_stamp(path)) fs::remove(path, failure);
     if (leftover_stamp(path) != leftover.stamp) entry = by_path_.erase(entry);
   }
+  // Its stamp would not show that the build has made it anew.
+  std::erase_if(by_path_, [&](const auto& entry) {
+    return is_within(entry.first, folder) && !entry.second.built.empty() &&
+           entry.second.built.front().kind == OutputKind::folder;
+  });
   if (by_path_.size() != known) save_record(record_, by_path_);
 }
 
 bool Leftovers::replace_output_in(const fs::path& folder, FileHashes& hashes) const {
   return std::ranges::any_of(by_path_, [&](const auto& entry) {
     const auto& [path, leftover] = entry;
-    return !leftover.built.empty() && leftover.built.front().kind == OutputKind::file && is_within(path, folder) &&
-           fs::is_regular_file(fs::symlink_status(path)) && leftover.stamp == leftover_stamp(path) &&
-           hashes.portable(path) != leftover.built.front().contents;
+    if (leftover.built.empty() || !is_within(path, folder) || leftover.stamp != leftover_stamp(path)) return false;
+    const BuildOutput& built = leftover.built.front();
+    const fs::file_status status = fs::symlink_status(path);
+    const bool has_other_mode =
+        built.mode != 0 && status.permissions() != (static_cast<fs::perms>(built.mode) & fs::perms::mask);
+    return has_other_mode ||
+           (built.kind == OutputKind::file && fs::is_regular_file(status) && hashes.portable(path) != built.contents);
   });
 }
 

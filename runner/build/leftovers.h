@@ -22,7 +22,7 @@ class Leftovers {
   // Deletes those in this folder, but for what the build had made first.
   void remove_from(const fs::path& folder);
 
-  // Whether a test has given other contents to a file that the build made in this folder.
+  // Whether a test has given other contents or another mode to what the build made in this folder.
   bool replace_output_in(const fs::path& folder, FileHashes& hashes) const;
 
   // Takes the leftovers out of `paths`, and returns what the build had left in their places.

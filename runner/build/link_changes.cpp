@@ -78,6 +78,13 @@ void LinkChanges::compare(const BuiltLink& link, Module& module, SymbolChanges& 
   if (base_is_whole_ && old->second->edits != link.edits) {
     module.changes.push_back({"", 0, "link", name + " is edited after its link, and not as at the base"});
   }
+  for (const auto& [facts, others, when] : {std::tuple(&link.loading, &old->second->loading, " now "),
+                                            std::tuple(&old->second->loading, &link.loading, " no longer ")}) {
+    for (const std::string& fact : *facts) {
+      if (!others->empty() && std::ranges::count(*others, fact) == 0)
+        module.changes.push_back({"", 0, "link", name + when + fact, true});
+    }
+  }
   compare_others(*old->second, link, module);
   compare_units(*old->second, link, module, symbols);
 }

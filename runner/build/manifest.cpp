@@ -136,7 +136,7 @@ Manifest manifest_of(const BuildRecords& records, BuildOutputs outputs, FileHash
   for (const BuiltLink& link : records.links()) {
     if (!link.observed) continue;
     ManifestLink& entry =
-        manifest.links.emplace_back(ManifestLink{link.output, link.flags, {}, link.others, link.edits});
+        manifest.links.emplace_back(ManifestLink{link.output, link.flags, {}, link.others, link.edits, link.loading});
     for (const BuiltUnit* built : link.units) entry.sources.push_back(built->unit.source);
   }
   return manifest;

@@ -13,8 +13,9 @@ struct ManifestLink {
   Words sources;  // of its units, in the linker's order
   std::vector<OtherInput> others;
   std::string edits;
+  Words loading;  // empty if it is not known
 };
-FLAKECOV_RECORD(ManifestLink, output, flags, sources, others, edits)
+FLAKECOV_RECORD(ManifestLink, output, flags, sources, others, edits, loading)
 
 using PathHashes = std::map<std::string, std::string>;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runner/judge/test_output.h"
+#include "support/paths.h"
 
 namespace flakecov {
 namespace {
@@ -73,11 +74,13 @@ bool cases_explain(const Execution& execution, const Scan& scan) {
 bool may_check_after_cases(const Execution& execution, const FrameworkProcess& process) {
   if (!process.finished) return false;
   const auto& intervals = execution.trace.intervals;
-  for (size_t at = process.span.end; at < intervals.size(); ++at) {
-    const auto takes_input = [](const FileAccess& file) {
-      return file.access == Access::read || file.access == Access::run;
-    };
-    if (std::ranges::any_of(intervals[at].files, takes_input)) return true;
+  std::set<std::string> written;  // by name, since a path has many spellings
+  for (size_t at = 0; at < intervals.size(); ++at) {
+    for (const auto& [access, path] : intervals[at].files) {
+      if (at < process.span.end && modifies(access)) written.insert(file_name(path));
+      if (at < process.span.end) continue;
+      if (access == Access::run || (access == Access::read && written.contains(file_name(path)))) return true;
+    }
   }
   // A script may just say that it is done.
   return process.is_root ? goes_on_after_summary(execution.output) : contains(execution.output, "leaked mock object");

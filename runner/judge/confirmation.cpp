@@ -114,6 +114,7 @@ bool Confirmation::may_hide_later_failure(const std::vector<const Observation*>&
   return std::ranges::any_of(sources, [&](const Observation* source) {
     return source->test_case != nullptr && is_failure(source->outcome) &&
            observer_.catalog().has_strong_change(observer_.flow().carried(source->number)) &&
+           cases_explain(source->trial->execution, *source->scan) &&
            may_check_after_cases(source->trial->execution, *source->process);
   });
 }

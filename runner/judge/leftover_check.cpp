@@ -112,7 +112,8 @@ bool LeftoverCheck::is_leftover(size_t retry, size_t first_attempt, std::string_
   }
   if (then->found_absent()) return true;
   std::error_code missing;
-  return use.read || (!use.discarded && !fs::is_directory(path, missing));
+  const bool has_new_mode = then->first_write == Access::write;
+  return use.read || (!use.discarded && (has_new_mode || !fs::is_directory(path, missing)));
 }
 
 std::string_view LeftoverCheck::used_by(size_t retry) const {

@@ -132,3 +132,23 @@ def test_probes_add_no_symbol_that_a_lint_of_names_would_see(project):
     project.edit("l.c", "return 1", "return 2")
     result = judge(project)
     assert (result.status, result.verdict("lint")) == (0, None), result.output
+
+
+def test_the_last_call_into_a_library_takes_its_constructor_along(project):
+    cmake = "add_library(l SHARED l.c)\nadd_executable(t t.c)\ntarget_link_libraries(t -Wl,--as-needed l)\n"
+    library = '#include <stdlib.h>\nint f(void) { return 1; }\n' \
+              '__attribute__((constructor)) static void start(void) { setenv("STARTED", "", 1); }'
+    main = '#include <stdlib.h>\nint f(void);\nint unused(void) { return f(); }\n' \
+           'int main(void) { return !getenv("STARTED"); }'
+    create(project, cmake + "add_test(t t)", files={"l.c": library, "t.c": main})
+    project.edit("t.c", "return f()", "return 0")
+    result = judge(project)
+    assert (result.status, result.verdict("t")) == (1, "likely-flaky") and "t no longer needs libl" in result.output
+
+
+def test_a_retry_does_not_pass_on_a_mode_that_the_first_attempt_gave_a_folder(project):
+    mode = "execute_process(COMMAND chmod 777 d WORKING_DIRECTORY ${CMAKE_BINARY_DIR})\n"
+    test = shell_test("t", "m=$(stat -c %a d); chmod 777 d; test $m = 777")
+    create(project, "file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/d)\n" + mode + test)
+    project.edit("CMakeLists.txt", mode, "")
+    assert [judge(project).status, project.flakecov("run").status] == [1, 1]
