@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "instrument/command/flag_table.h"
+
 namespace flakecov {
 
 bool is_document(const fs::path& path) {
@@ -18,6 +20,10 @@ bool is_document(const fs::path& path) {
   if (ending.empty()) return titles.contains(name);
   const bool is_in_manual = path.parent_path().filename() == "doc" || path.parent_path().filename() == "docs";
   return ending == ".txt" && (titles.contains(fs::path(name).stem()) || (is_in_manual && !is_configuration(name)));
+}
+
+bool is_code_or_document(const fs::path& path) {
+  return !language_of(path.native(), false).empty() || is_document(path);
 }
 
 bool is_makefile(const fs::path& path) {

@@ -7,6 +7,7 @@ namespace flakecov {
 
 // Prose and pictures, which act on nothing that does not open them.
 bool is_document(const fs::path& path);
+bool is_code_or_document(const fs::path& path);
 
 // Also what a Makefile is made from.
 bool is_makefile(const fs::path& path);

@@ -22,6 +22,10 @@ class Workspace {
   // now stands, since a test command of the user's may have built more of it.
   BuiltProject after_tests(const std::set<std::string>& written);
 
+  // Call with the result of the run. A build may mend itself by running twice, so one that a change to more than code
+  // may have broken is made afresh until its tests pass.
+  void note_result(bool blocks);
+
  private:
   struct State;
   std::unique_ptr<State> state_;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "instrument/command/flag_table.h"
 #include "runner/file_kinds.h"
 #include "support/hash.h"
 
@@ -38,7 +37,7 @@ bool change_has_set_variable(const fs::path& record, const Repository& repositor
   const bool any_is_gone =
       std::ranges::any_of(then->hashes, [&](const auto& variable) { return !now.hashes.contains(variable.first); });
   return std::ranges::any_of(tree.changes_since(then->commit).files, [&](const ChangedFile& file) {
-    if (!language_of(file.path, false).empty() || is_document(file.path)) return false;
+    if (is_code_or_document(file.path)) return false;
     const std::string text = try_read_file(repository.root() / file.path).value_or("");
     return any_is_gone || std::ranges::any_of(now.hashes, [&](const auto& variable) {
              const auto old = then->hashes.find(variable.first);

@@ -73,6 +73,8 @@ Sweep::Sweep(fs::path build_dir, const StateFolder& state, std::set<std::string>
   std::erase_if(paths, [&](const std::string& path) { return kept.contains(path) || describes_target(path); });
   note_inputs([&](const std::string& input) { return paths.contains(input); });
   std::error_code not_empty;
+  // CTest would order the tests by their earlier times.
+  fs::remove(build_dir_ / "Testing/Temporary/CTestCostData.txt", not_empty);
   // Backwards, so that a folder comes after what it holds.
   std::for_each(paths.rbegin(), paths.rend(), [&](const std::string& path) { fs::remove(path, not_empty); });
 }

@@ -19,6 +19,7 @@
 #include "runner/build/step_inputs.h"
 #include "runner/build/touched_files.h"
 #include "runner/build/tree_guard.h"
+#include "runner/file_kinds.h"
 #include "support/error.h"
 #include "support/hash.h"
 
@@ -69,12 +70,14 @@ struct Workspace::State {
   std::set<std::string> linked;
   uint64_t tests_since = 0;  // whatever changes from this time on is the tests' doing
   ManifestBlobs blobs;
+  bool was_repeated = false;  // the last build took more than one round
   std::string records_stamp;  // when they were last assessed
 
   std::string stamp_of_records() const { return file_stamp(state.units()) + file_stamp(state.links()); }
   fs::path saved_build() const { return state.path() / "build"; }
   fs::path saved_activity() const { return state.path() / "activity"; }
   fs::path saved_outputs() const { return state.path() / "outputs"; }
+  fs::path distrust_mark() const { return state.path() / "distrusted"; }
   const Manifest* base() const { return base_manifest ? &*base_manifest : nullptr; }
 
   void run(const Command& command, BuildActivity* seen) {
@@ -97,6 +100,10 @@ struct Workspace::State {
     }
     steps.add(seen);
     if (activity) activity->add(std::move(seen));
+  }
+
+  bool changes_more_than_code() const {
+    return std::ranges::any_of(session.changed, [](const auto& file) { return !is_code_or_document(file.first); });
   }
 
   // Has all but the objects made again.
@@ -126,7 +133,7 @@ struct Workspace::State {
       outdate_objects(state);
       configurer.outdate();
     }
-    if ((watches_steps() && steps.are_outdated()) || tests_replaced_output()) renew();
+    if ((watches_steps() && (steps.are_outdated() || fs::exists(distrust_mark()))) || tests_replaced_output()) renew();
     remove_leftovers();
     if (system->builds_anywhere()) outdate_objects_unless(files.makefiles, state);
     configurer.configure(*system, files, !steps.is_partial(), [&](const Command& command) {
@@ -243,6 +250,7 @@ struct Workspace::State {
     BuildRecords records(session, state, hashes);
     if (watches_steps()) steps.start_build(records, project.commit);
     for (int round = 0; round < most_rounds && prepare_round(records, round == 0); ++round) {
+      was_repeated = round > 0;
       std::optional<Backdating> backdating;
       if (round == 0 && system->builds_anywhere()) backdating.emplace(untracked_paths(), records);
       if (round == 0 && is_new_folder && !system->builds_anywhere())
@@ -276,7 +284,9 @@ struct Workspace::State {
     choose_base(settings, repository, store, project);
     open_session();
     build_where_globs_allow();
-    return watches_steps() && steps.finish_build(outputs, project.idle_slots, session.change_id);
+    // Steps in the wrong order come right in a second round.
+    return watches_steps() && (steps.finish_build(outputs, project.idle_slots, session.change_id) ||
+                               (was_repeated && changes_more_than_code()));
   }
 
   void take_stock(const BuildRecords& records) {
@@ -399,6 +409,12 @@ BuiltProject Workspace::load() {
   }
   s.prepare_for_tests();
   return s.project;
+}
+
+void Workspace::note_result(bool blocks) {
+  const State& s = *state_;
+  if (!blocks) fs::remove(s.distrust_mark());
+  if (blocks && s.changes_more_than_code()) write_file(s.distrust_mark(), "");
 }
 
 BuiltProject Workspace::after_tests(const std::set<std::string>& written) {

@@ -55,7 +55,7 @@ Confirmation::Confirmation(const Settings& settings, const BuiltProject& project
                            Observer& observer)
     : settings_(settings), store_(store), observer_(observer), named_files_(project, settings.root) {
   may_shift_schedule_ = std::ranges::any_of(project.inputs, [](const ChangedInput& input) {
-    return !input.is_output && !input.compiled && language_of(input.path, false).empty() && !is_document(input.path);
+    return !input.is_output && !input.compiled && !is_code_or_document(input.path);
   });
   if (settings.confirm == Confirm::never) return;
   Words unproven;

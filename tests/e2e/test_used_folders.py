@@ -252,3 +252,15 @@ def test_a_program_is_linked_again_when_an_included_linker_script_changes(projec
                                   "t.c": "extern char answer[]; int main(void) { return (long)answer != 42; }"})
     project.edit("answer.ld", "42", "43")
     assert judge(project, *EVIDENCE_ALONE).verdict("t") == "suspect"
+
+
+def test_a_build_that_mends_itself_by_running_again_still_blocks(project):
+    make, copy = "echo good >made\n", "cp made staged || true\n"
+    create(project, ALWAYS.format("sh ../../stage.sh") + "add_executable(tool tool.c table.c)\n"
+           + shell_test("t", "cat staged"),
+           files={"stage.sh": make + copy, "table.c": "int table[] = {1};",
+                  "tool.c": "extern int table[]; int main(void) { return table[0]; }"})
+    project.write({"stage.sh": copy + make, "table.c": "int table[] = {2};"})
+    assert judge(project).status == 1
+    project.write({"README": ""})
+    assert judge(project).status == 1
