@@ -79,7 +79,9 @@ bool may_check_after_cases(const Execution& execution, const FrameworkProcess& p
     for (const auto& [access, path] : intervals[at].files) {
       if (at < process.span.end && modifies(access)) written.insert(file_name(path));
       if (at < process.span.end) continue;
-      if (access == Access::run || (access == Access::read && written.contains(file_name(path)))) return true;
+      // Outside a script, it may be a helper that a case has left behind.
+      if ((access == Access::run && !process.is_root) || (access == Access::read && written.contains(file_name(path))))
+        return true;
     }
   }
   // A script may just say that it is done.

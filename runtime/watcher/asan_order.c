@@ -9,8 +9,13 @@ static bool has_part(const char* text, const char* part) {
   return false;
 }
 
-static bool is_asan(const struct link_map* library) {
+// The sanitizer goes by the name alone, and so takes a watcher for itself.
+static bool has_asans_name(const struct link_map* library) {
   return has_part(library->l_name, "libasan.so") || has_part(library->l_name, "libclang_rt.asan");
+}
+
+static bool is_asan(const struct link_map* library) {
+  return has_asans_name(library) && !has_part(library->l_name, "before-libasan.so");
 }
 
 static bool may_waive_check(const char* options) {
@@ -26,7 +31,7 @@ static const char* default_options(const struct link_map* first) {
 static bool has_asan_too_late(const struct link_map* watcher) {
   const struct link_map* asan = watcher->l_next;
   while (asan != NULL && !is_asan(asan)) asan = asan->l_next;
-  return asan != NULL && asan != watcher->l_next;
+  return asan != NULL && !has_asans_name(watcher->l_next);
 }
 
 static void refuse_unless_waived(const char* defaults) {
