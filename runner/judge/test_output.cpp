@@ -52,7 +52,7 @@ bool goes_on_after_summary(std::string_view output) {
     const Words rest = split(output.substr(std::min(output.find('\n', summary + 1), output.size())), '\n');
     constexpr size_t longest_colour_code = 12;
     return std::ranges::any_of(rest, [](const std::string& line) {
-      return !trim(line).empty() && !(line.starts_with('\033') && line.size() <= longest_colour_code);
+      return !trim(line).empty() && (!line.starts_with('\033') || line.size() > longest_colour_code);
     });
   }
   return false;
