@@ -54,9 +54,8 @@ class StateFolder {
   fs::path unfinished() const { return path_ / "unfinished"; }    // a file for each step under way, naming its outputs
   fs::path set_aside() const { return path_ / "set-aside"; }
   fs::path base_units() const { return path_ / "base-units"; }
-  fs::path fingerprints() const {
-    return path_ / "fingerprints";
-  }  // tables of this build and its base, by their hashes
+  // The tables of this build and its base, by their hashes.
+  fs::path fingerprints() const { return path_ / "fingerprints"; }
   fs::path object_changes() const { return path_ / "object-changes"; }
   fs::path base_fingerprints() const { return base_units() / "fingerprints"; }  // the hashes of all the base's tables
   fs::path base_contents() const { return path_ / "base-contents"; }

@@ -32,9 +32,11 @@ std::map<std::string, TouchedFile> files_touched_since(uint64_t time, const std:
   return touched;
 }
 
-bool was_born_since(const std::string& path, uint64_t time) {
+std::optional<bool> was_born_since(const std::string& path, uint64_t time) {
   constexpr uint64_t longest_tick = 10'000'000;
-  return nanoseconds_of(status_of(path.c_str()).stx_btime) + longest_tick >= time;
+  const struct statx status = status_of(path.c_str());
+  if ((status.stx_mask & STATX_BTIME) == 0) return std::nullopt;
+  return nanoseconds_of(status.stx_btime) + longest_tick >= time;
 }
 
 }  // namespace flakecov

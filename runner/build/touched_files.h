@@ -13,6 +13,7 @@ std::map<std::string, TouchedFile> files_touched_since(uint64_t time, const std:
                                                        const std::set<std::string>& written);
 
 // `time` is of the real-time clock. The file system's may lag it by a tick, so a file born just before counts too.
-bool was_born_since(const std::string& path, uint64_t time);
+// Empty if the file is gone, or its file system keeps no times of birth.
+std::optional<bool> was_born_since(const std::string& path, uint64_t time);
 
 }  // namespace flakecov

@@ -85,7 +85,7 @@ bool may_check_after_cases(const Execution& execution, const FrameworkProcess& p
     }
   }
   // A script may just say that it is done.
-  return process.is_root ? goes_on_after_summary(execution.output) : contains(execution.output, "leaked mock object");
+  return process.is_root ? may_go_on_after_summary(execution.output) : contains(execution.output, "leaked mock object");
 }
 
 }  // namespace flakecov

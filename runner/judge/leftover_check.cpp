@@ -6,6 +6,10 @@
 
 namespace flakecov {
 
+bool LeftoverCheck::is_in_project(std::string_view path) const {
+  return std::ranges::any_of(project_folders_, [&](const fs::path& folder) { return is_within(path, folder); });
+}
+
 std::optional<size_t> LeftoverCheck::first_attempt_of(size_t retry) const {
   const PathHistory::Node& again = history_.nodes()[retry];
   std::optional<size_t> first;
@@ -60,7 +64,7 @@ std::set<std::string> LeftoverCheck::made_since(size_t first_attempt) const {
   for (const std::string_view path : written_in_sight_of(first_attempt)) {
     const PathUse* then = use_at_start_of(first_attempt, path, SIZE_MAX);
     // A trace does not tell whether a file that was opened to be emptied was there.
-    if (then != nullptr && (then->found_absent() || was_born_since(std::string(path), first.lifetime().start)))
+    if (then != nullptr && (then->found_absent() || was_born_since(std::string(path), first.lifetime().start) == true))
       made.emplace(path);
   }
   for (const PathHistory::Node& node : history_.nodes()) {
@@ -104,8 +108,7 @@ bool LeftoverCheck::is_leftover(size_t retry, size_t first_attempt, std::string_
   if (std::ranges::any_of(writers, has_set_the_scene)) return false;
   if (use.found_absent()) {
     // What lay outside the project before any test ran, such as a stale lock, is none of the commit's doing.
-    const auto holds = [&](const fs::path& folder) { return is_within(path, folder); };
-    const bool is_environment = std::ranges::none_of(project_folders_, holds) &&
+    const bool is_environment = !is_in_project(path) &&
                                 !history_.nodes()[writers.front().execution].scan->uses.at(path).found_absent() &&
                                 !writers.front().lifetime.ended_before(history_.nodes()[first_attempt].lifetime());
     return !is_environment;
@@ -135,13 +138,9 @@ std::string_view LeftoverCheck::used_by(size_t retry) const {
   // What was made since is hidden, but what was removed or rewritten cannot be put back.
   for (const std::string_view path : written_in_sight_of(retry)) {
     const PathUse* then = use_at_start_of(*first_attempt, path, history_.nodes()[retry].round);
-    const auto holds = [&](const fs::path& folder) { return is_within(path, folder); };
-    if (then == nullptr || then->found_absent() || scan.uses.contains(path) ||
-        std::ranges::none_of(project_folders_, holds))
-      continue;
-    std::error_code missing;
-    if (was_born_since(std::string(path), history_.nodes()[*first_attempt].lifetime().start)) continue;
-    if (scan.has_unwatched_program || !fs::exists(path, missing)) return path;
+    if (then == nullptr || then->found_absent() || scan.uses.contains(path) || !is_in_project(path)) continue;
+    const auto is_new = was_born_since(std::string(path), history_.nodes()[*first_attempt].lifetime().start);
+    if (!is_new || (!*is_new && scan.has_unwatched_program)) return path;
   }
   return {};
 }

@@ -21,6 +21,7 @@ class LeftoverCheck {
 
  private:
   std::set<std::string_view> written_in_sight_of(size_t execution) const;
+  bool is_in_project(std::string_view path) const;
   std::optional<size_t> first_attempt_of(size_t retry) const;
   const PathUse* use_at_start_of(size_t first_attempt, std::string_view path, size_t before_round) const;
   bool has_served_others(size_t retry, size_t first_attempt, std::string_view path) const;

@@ -45,10 +45,10 @@ NamedFiles::NamedFiles(const BuiltProject& project, fs::path root) : root_(std::
 
 std::string NamedFiles::named_in(std::string_view text) const {
   for (const fs::path& name : edited_sources_) {
-    if (names_line_of(text, name)) return "a line of " + name.string() + ", which was edited";
+    if (names_line_of(text, name)) return "it names a line of " + name.string() + ", which was edited";
   }
   for (const std::string& name : came_or_went_) {
-    if (names_file(text, name)) return name + ", which was added or deleted";
+    if (names_file(text, name)) return "it names " + name + ", which was added or deleted";
   }
   return "";
 }
@@ -56,10 +56,12 @@ std::string NamedFiles::named_in(std::string_view text) const {
 const std::string& NamedFiles::named_in_file(const std::string& path) const {
   constexpr uintmax_t largest_file = uintmax_t{1} << 30;
   const auto [entry, is_new] = by_path_.try_emplace(path);
-  if (std::error_code missing; is_new && fs::file_size(path, missing) <= largest_file) {
-    entry->second = named_in(try_read_file(path).value_or(""));
-  }
-  return entry->second;
+  std::error_code missing;
+  if (!is_new || (fs::exists(path, missing) && !fs::is_regular_file(path, missing))) return entry->second;
+  const auto text = fs::file_size(path, missing) <= largest_file ? try_read_file(path) : std::nullopt;
+  return entry->second = text ? named_in(*text)
+                              : "it used " + fs::path(path).filename().string() +
+                                    ", which can no longer be searched for the names of changed files";
 }
 
 std::string NamedFiles::named_by(const Observation& test) const {

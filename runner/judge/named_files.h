@@ -11,7 +11,7 @@ class NamedFiles {
  public:
   NamedFiles(const BuiltProject& project, fs::path root);
 
-  // What the test names of the change, as a phrase; empty if nothing.
+  // What the test names of the change, or may name, as a clause; empty if nothing.
   std::string named_by(const Observation& test) const;
 
  private:

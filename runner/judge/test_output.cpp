@@ -44,7 +44,7 @@ std::optional<std::string_view> output_of_case(std::string_view output, const st
   return output.substr(0, std::min(output.find(start_mark, 1), output.find("\n[----------] ")));
 }
 
-bool goes_on_after_summary(std::string_view output) {
+bool may_go_on_after_summary(std::string_view output) {
   for (const std::string_view mark :
        {" DISABLED TEST", " FAILED TEST", "FAILURE!", "\nassertions: ", " detected in the test module"}) {
     const size_t summary = output.rfind(mark);
@@ -55,7 +55,7 @@ bool goes_on_after_summary(std::string_view output) {
       return !trim(line).empty() && (!line.starts_with('\033') || line.size() > longest_colour_code);
     });
   }
-  return false;
+  return !trim(output).empty();
 }
 
 std::string_view last_line(std::string_view output) {

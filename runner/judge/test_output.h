@@ -14,8 +14,8 @@ bool has_fatal_sanitizer_report(std::string_view output);
 // The case's own part of the output, if the framework marks it.
 std::optional<std::string_view> output_of_case(std::string_view output, const std::string& name);
 
-// Whether something was printed after a known framework's summary of a failed run.
-bool goes_on_after_summary(std::string_view output);
+// Whether something was printed after the framework's summary of a failed run, or no summary can be made out.
+bool may_go_on_after_summary(std::string_view output);
 
 std::string_view last_line(std::string_view output);
 
