@@ -100,8 +100,7 @@ void add_build_options(Options& options, Settings& settings) {
     settings.granularity =
         static_cast<Granularity>(std::ranges::find(granularity_names, name) - granularity_names.begin());
   };
-  options
-      .custom("granularity", set_granularity, "LEVEL", "Probe changed statements (the default), functions or classes")
+  options.custom("granularity", set_granularity, "LEVEL", "How finely changed code is probed (default: hybrid)")
       .one_of({granularity_names.begin(), granularity_names.end()});
   options.add("jobs", settings.jobs, "N", "Compile and test N things at a time").with_letter('j').at_least(1);
   options.add("source-dir", settings.source_dir, "DIR", "The project's top folder (default: the nearest one)");

@@ -34,7 +34,8 @@ Argument read_flag(const Words& words, size_t& at) {
   const Flag flag = find_flag(word);
   Argument argument{.role = flag.role, .words = {word}, .flag = std::string(flag.name), .is_path = flag.is_path};
   argument.value = word.substr(flag.name.size());
-  const bool takes_next = flag.value == Value::separate || (flag.value == Value::either && argument.value.empty());
+  const bool takes_next =
+      flag.value == FlagValue::separate || (flag.value == FlagValue::either && argument.value.empty());
   if (takes_next && at < words.size()) {
     argument.value = words[at++];
     argument.words.push_back(argument.value);
@@ -157,6 +158,17 @@ bool CompilerCommand::has_flag(std::string_view prefix) const {
   return std::ranges::any_of(arguments_, [&](const Argument& argument) {
     return !argument.flag.empty() && (argument.flag + argument.value).starts_with(prefix);
   });
+}
+
+bool CompilerCommand::has_unknown_launcher() const {
+  // `cmake -E time`, `cmake -E __run_co_compile` and `ctest --launch` have options of their own.
+  if (is_among(Words{"cmake", "ctest"}, file_name(words_.front()))) return false;
+  return std::any_of(words_.begin(), words_.begin() + static_cast<std::ptrdiff_t>(first_argument_) - 1,
+                     [](const std::string& word) {
+                       const std::string name = file_name(word);
+                       return !is_among(launcher_names, name) && !is_among(Words{"env", "nice", "time"}, name) &&
+                              !starts_with_any(word, {"CCACHE_", "SCCACHE_"});
+                     });
 }
 
 bool CompilerCommand::links_library() const {

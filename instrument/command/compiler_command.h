@@ -29,6 +29,8 @@ class CompilerCommand {
   const std::string& compiler() const { return compiler_; }
   const std::vector<Argument>& arguments() const { return arguments_; }
   bool has_launcher() const { return words_.front() != compiler_; }
+  // One that may do more than cache, time or distribute the compile.
+  bool has_unknown_launcher() const;
   bool links() const { return links_; }
   bool links_library() const;
   bool has_flag(std::string_view prefix) const;

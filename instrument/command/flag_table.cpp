@@ -10,7 +10,7 @@ namespace flakecov {
 namespace {
 
 using enum Role;
-using enum Value;
+using enum FlagValue;
 
 // The first match wins, so a name stands before any that is a prefix of it.
 constexpr Flag known_flags[] = {
@@ -189,6 +189,18 @@ bool matters_to_parser(std::string_view flag) {
                                 "access-control",
                                 "blocks",
                                 "declspec"});
+}
+
+bool optimises(const Words& flags) {
+  const auto last = std::find_if(flags.rbegin(), flags.rend(), [](const auto& flag) { return flag.starts_with("-O"); });
+  return last != flags.rend() && *last != "-O0";
+}
+
+bool defers_code_to_link(const Words& flags) {
+  const auto last = std::find_if(flags.rbegin(), flags.rend(), [](const std::string& flag) {
+    return flag == "-flto" || flag == "-fno-lto" || flag.starts_with("-flto=");
+  });
+  return last != flags.rend() && *last != "-fno-lto";
 }
 
 std::string_view language_of(std::string_view file, bool cxx_driver) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <string_view>
+#include "support/text.h"
 
 namespace flakecov {
 
@@ -20,7 +20,7 @@ enum class Role {
   cosmetic,  // diagnostics, debug information and the like
 };
 
-enum class Value {
+enum class FlagValue {
   none,
   joined,    // the name is a prefix
   separate,  // the next word
@@ -30,7 +30,7 @@ enum class Value {
 struct Flag {
   std::string_view name;
   Role role = Role::codegen;
-  Value value = Value::none;
+  FlagValue value = FlagValue::none;
   bool is_path = false;
 };
 
@@ -39,6 +39,13 @@ Flag find_flag(std::string_view word);
 
 // Whether a codegen flag matters to the meaning of the source, and Clang's parser knows it.
 bool matters_to_parser(std::string_view flag);
+
+// These take a unit's codegen flags.
+bool optimises(const Words& flags);
+bool defers_code_to_link(const Words& flags);
+
+// They give each function and variable a section of its own.
+inline const Words section_flags{"-ffunction-sections", "-fdata-sections"};
 
 // The -x name for a file, or nothing if it is not one of the kinds that flakecov follows.
 std::string_view language_of(std::string_view file, bool cxx_driver);

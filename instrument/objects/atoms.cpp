@@ -6,12 +6,15 @@
 #include <map>
 #include <set>
 
+#include "runtime/hits.h"
 #include "support/text.h"
 
 namespace flakecov {
 namespace {
 
 bool is_bookkeeping(std::string_view name) {
+  if (name == FLAKECOV_WINDOW_SECTION || contains(name, "__flakecov_hits") || contains(name, "__flakecov_probed"))
+    return true;
   return starts_with_any(
       name, {"_sub_I_", "_sub_D_", "asan.module_", "hwasan.", "tsan.module_", "msan.module_", "sancov.module_",
              "asan_globals", "hwasan_globals", "__odr_asan", "___asan_", "__gcov", "__llvm_", "__sancov_",

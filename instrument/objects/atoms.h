@@ -13,7 +13,7 @@ enum class AtomKind {
   data,         // it acts through those that refer to it, as do the cold part of a function and code without a type
   constant,     // the same, but only its contents matter, since compilers number such things anew in each compile
   root,         // it acts without being referred to: a list of initialisers, or a section that the source has named
-  bookkeeping,  // of a sanitizer or a coverage tool: it follows from the rest
+  bookkeeping,  // of a sanitizer, a coverage tool or our probes: it follows from the rest
 };
 
 struct Atom {

@@ -7,7 +7,7 @@ namespace flakecov {
 namespace {
 
 // It rises whenever the same object would get other fingerprints.
-constexpr uint64_t table_format = 1;
+constexpr uint64_t table_format = 2;
 
 void put_number(std::string& bytes, uint64_t number) {
   bytes.append(reinterpret_cast<const char*>(&number), sizeof number);

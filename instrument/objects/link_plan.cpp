@@ -8,7 +8,22 @@ namespace flakecov {
 namespace {
 
 // Beyond this, a list of names tells nobody anything, and each costs a slot.
-constexpr size_t most_named_symbols = 100;
+constexpr size_t most_named_symbols = 300;
+
+// Null unless the symbol has changed in a way that the object's own probes do not show.
+const SymbolChange* news_for(const Symbol& symbol, const SymbolChanges& symbols, const LinkedObject& object) {
+  const auto found = symbol.is_local() ? symbols.end() : symbols.find(symbol.name);
+  if (found == symbols.end()) return nullptr;
+  const SymbolChange& news = found->second;
+  const auto has_probed_it = [&](const FormerObject& base) {
+    return base.findings != nullptr && !is_news_to(news, base.findings->exported, symbol.name);
+  };
+  if (!object.bases.empty() && std::ranges::all_of(object.bases, has_probed_it)) return nullptr;
+  if (news.is_probed) return symbol.section != 0 ? &news : nullptr;
+  // A new function has a probe, so it is a change only to code that asks whether it exists.
+  const bool may_be_absent = symbol.binding() == STB_WEAK && symbol.section == 0;
+  return !news.only_exists || may_be_absent ? &news : nullptr;
+}
 
 class ObjectPlanner {
  public:
@@ -19,66 +34,113 @@ class ObjectPlanner {
   }
 
   void compare(const FormerObject& base, const KnownCopy& is_known_copy) {
+    if (base.findings != nullptr) export_findings(*base.findings);
+    if (!base.fingerprints) return;
+    excused_ = base.findings != nullptr ? code_shaped_by_probes(base.may_inline) : std::set<size_t>{};
     std::set<uint64_t> keys;
     std::vector<const SymbolFingerprint*> changed;
     for (const SymbolFingerprint& definition : code_.definitions) {
       keys.insert(definition.key);
-      const auto was = base.fingerprints.find(definition.key);
-      const bool is_same =
-          was ? *was == definition.fingerprint : definition.linkage == Linkage::mergeable && is_known_copy(definition);
-      if (!is_same) changed.push_back(&definition);
+      if (differs(definition, base.fingerprints->find(definition.key), base, is_known_copy))
+        changed.push_back(&definition);
     }
-    const auto blame = [&](const std::string& name, const std::string& what) {
+    const auto blame = [&](const std::string& name, uint64_t key, bool is_root, const std::string& what) {
       Change change = base.cause;
       if (!change.detail.empty()) return change;
-      change.detail = changed.size() > most_named_symbols ? "many functions have other machine code"
-                                                          : readable_name(name) + " " + what;
+      const std::string subject = changed.size() > most_named_symbols ? "one of many functions" : readable_name(name);
+      change.detail = subject + (base.is_exact ? " " : " perhaps ") + what;
+      plan_.definitions.push_back({change, is_root ? start_up_name : portable_name(name), key, !base.is_exact});
       return change;
     };
     for (const SymbolFingerprint* definition : changed) {
-      const bool is_new = !base.fingerprints.find(definition->key);
-      const bool is_function = definition->atom && code_.atoms.all()[*definition->atom].kind == AtomKind::function;
-      const Change change = blame(definition->name, is_new        ? "is new"
-                                                    : is_function ? "has other machine code"
-                                                                  : "has changed");
-      if (is_new && is_function && definition->linkage == Linkage::sole) {
+      const bool is_new = !base.fingerprints->find(definition->key);
+      const Change change = blame(definition->name, definition->key, definition->is_root,
+                                  is_new                     ? "is new"
+                                  : is_function(*definition) ? "has other machine code"
+                                                             : "has changed");
+      if (is_new && is_function(*definition) && definition->linkage == Linkage::sole) {
         export_change(definition->name, {.change = change, .only_exists = true});
       }
       definition->atom ? mark(*definition->atom, change) : report(*definition, change);
     }
-    for (const FingerprintTable::Named& gone : base.fingerprints.named()) {
-      if (keys.contains(gone.key)) continue;
-      const Change change = blame(gone.name, "is no longer defined as it was");
+    for (const FingerprintTable::Named& gone : base.fingerprints->named()) {
+      const bool is_covered =
+          base.findings != nullptr && (gone.is_root ? base.findings->explanations.covered.contains(start_up_name)
+                                                    : base.findings->exported.contains(gone.name));
+      if (keys.contains(gone.key) || is_covered) continue;
+      const Change change = blame(gone.name, gone.key, gone.is_root, "is no longer defined as it was");
       gone.is_root ? void(plan_.program_changes.insert(change)) : export_change(gone.name, {change});
     }
+    for (ChangedDefinition& definition : plan_.definitions)
+      definition.is_exported = exported_.contains(definition.change);
   }
 
-  void follow(const SymbolChanges& symbols) {
+  void follow(const SymbolChanges& symbols, const LinkedObject& linked) {
     for (size_t index = 0; index < object_.symbols.size(); ++index) {
-      const SymbolChange* news = change_of(object_.symbols[index], symbols);
+      const Symbol& symbol = object_.symbols[index];
+      const SymbolChange* news = news_for(symbol, symbols, linked);
       if (news == nullptr) continue;
-      for (const size_t user : code_.users_of_symbol[index]) mark(user, news->change);
+      if (const auto copy = news->is_probed ? code_.atoms.at(symbol.section, 0) : std::nullopt) {
+        mark(*copy, news->change);
+      } else {
+        for (const size_t user : code_.users_of_symbol[index]) mark(user, news->change);
+      }
     }
-  }
-
-  // A new function has a probe, so it is a change only to code that asks whether it exists.
-  static const SymbolChange* change_of(const Symbol& symbol, const SymbolChanges& symbols) {
-    const auto found = symbol.is_local() ? symbols.end() : symbols.find(symbol.name);
-    if (found == symbols.end()) return nullptr;
-    const bool may_be_absent = symbol.binding() == STB_WEAK && symbol.section == 0;
-    return !found->second.only_exists || may_be_absent ? &found->second : nullptr;
   }
 
  private:
+  bool is_function(const SymbolFingerprint& definition) const {
+    return definition.atom && code_.atoms.all()[*definition.atom].kind == AtomKind::function;
+  }
+
+  bool is_code(size_t atom) const { return object_.sections[code_.atoms.all()[atom].section].has_flag(SHF_EXECINSTR); }
+
+  // A copy that was inlined away cannot be the one that the linker keeps.
+  void export_findings(const Findings& findings) {
+    std::set<std::string_view> defined;
+    for (const SymbolFingerprint& definition : code_.definitions) defined.insert(definition.name);
+    for (const auto& [name, news] : findings.exported) {
+      if (!news.only_exists && (!news.mergeable || defined.contains(name))) export_change(name, news);
+    }
+  }
+
+  // What a function holds decides whether its callers inline it, and which registers they save.
+  std::set<size_t> code_shaped_by_probes(bool with_callers) const {
+    std::set<size_t> atoms;
+    for (std::vector<size_t> open = code_.probed_atoms; !open.empty();) {
+      const size_t atom = open.back();
+      open.pop_back();
+      if (!is_code(atom) || !atoms.insert(atom).second || !with_callers) continue;
+      open.insert(open.end(), code_.users_of_atom[atom].begin(), code_.users_of_atom[atom].end());
+    }
+    return atoms;
+  }
+
+  bool differs(const SymbolFingerprint& definition, std::optional<uint64_t> was, const FormerObject& base,
+               const KnownCopy& is_known_copy) const {
+    if (was == definition.fingerprint) return false;
+    if (base.findings == nullptr) return was || definition.linkage != Linkage::mergeable || !is_known_copy(definition);
+    // Only changed code can reach a new symbol that is local or a copy.
+    if (!was && definition.linkage != Linkage::sole && !definition.is_root) return false;
+    if (!was && base.findings->exported.contains(definition.name)) return false;
+    if (definition.atom && excused_.contains(*definition.atom)) return false;
+    const Explanations& explanations = base.findings->explanations;
+    const std::string name = definition.is_root ? start_up_name : portable_name(definition.name);
+    // Against inexact code a difference proves little, and the edits have their probes.
+    const bool was_compared_by_name = name != start_up_name && name != lambda_name;
+    if (!base.is_exact && explanations.only_bodies_differ && was_compared_by_name) return false;
+    return !explanations.account_for(name, was, definition.fingerprint);
+  }
+
   void mark(size_t first, const Change& change) {
+    std::set<size_t>& marked = marked_[change];
     for (std::vector<size_t> open{first}; !open.empty();) {
       const size_t index = open.back();
       open.pop_back();
       const Atom& atom = code_.atoms.all()[index];
-      if (!marked_.emplace(index, change.weak).second) continue;
+      if (excused_.contains(index) || !marked.insert(index).second) continue;
       if (atom.kind == AtomKind::function) {
-        const auto [probe, is_new] = plan_.probes.try_emplace(atom.section, change);
-        if (probe->second.weak && !change.weak) probe->second = change;
+        plan_.probes[atom.section].insert(change);
         continue;
       }
       for (auto [at, end] = definitions_of_atom_.equal_range(index); at != end; ++at) report(*at->second, change);
@@ -97,13 +159,16 @@ class ObjectPlanner {
 
   void export_change(const std::string& name, const SymbolChange& news) {
     add_symbol_change(plan_.exported, name, news);
+    exported_.insert(news.change);
   }
 
   const Object& object_;
   const MachineCode code_;
   ObjectPlan& plan_;
   std::multimap<size_t, const SymbolFingerprint*> definitions_of_atom_;
-  std::set<std::pair<size_t, bool>> marked_;
+  std::set<size_t> excused_;
+  std::map<Change, std::set<size_t>> marked_;
+  std::set<Change> exported_;
 };
 
 }  // namespace
@@ -133,10 +198,8 @@ std::vector<ObjectPlan> plan_entry_probes(const std::vector<LinkedObject>& objec
     for (size_t i = 0; i < objects.size(); ++i) {
       try {
         const Object object = read_object(objects[i].bytes);
-        const auto has_changed = [&](const Symbol& symbol) {
-          return ObjectPlanner::change_of(symbol, news) != nullptr;
-        };
-        if (std::ranges::any_of(object.symbols, has_changed)) ObjectPlanner(object, plans[i]).follow(news);
+        const auto has_changed = [&](const Symbol& symbol) { return news_for(symbol, news, objects[i]) != nullptr; };
+        if (std::ranges::any_of(object.symbols, has_changed)) ObjectPlanner(object, plans[i]).follow(news, objects[i]);
       } catch (const UnusableObject&) {
         continue;  // it has no fingerprints, which the comparison of builds takes into account
       }

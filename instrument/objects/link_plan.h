@@ -1,6 +1,7 @@
 // Decides which functions of a link get entry probes. A function is changed if its fingerprint is not the base's, or if
 // it refers to changed data, directly or through other data, in any object of the link. A call of a changed function is
-// no change: the callee has its own probe.
+// no change: the callee has its own probe. In an object that Clang has compared, this is only a floor under the
+// statement probes, for what differs with neither a probe nor a reason.
 #pragma once
 
 #include <functional>
@@ -12,8 +13,11 @@ namespace flakecov {
 
 // What an object was at the base.
 struct FormerObject {
-  FingerprintTable fingerprints;  // none for a new one
-  Change cause;                   // to blame for what differs. Without a detail, each symbol gets its own.
+  std::optional<FingerprintTable> fingerprints;  // empty for a new one, and none if they are not to be compared
+  Change cause;                        // to blame for what differs. Without a detail, each symbol gets its own.
+  bool is_exact = true;                // else the base's code held probes, or was compiled under other paths
+  const Findings* findings = nullptr;  // of Clang, if it has compared the unit
+  bool may_inline = true;
 };
 
 struct LinkedObject {
@@ -22,10 +26,13 @@ struct LinkedObject {
 };
 
 struct ObjectPlan {
-  std::map<size_t, Change> probes;  // by section
+  std::map<size_t, std::set<Change>> probes;  // by section
   std::set<Change> program_changes;
   SymbolChanges exported;
+  std::vector<ChangedDefinition> definitions;
   std::string fault;  // why it holds a change, and cannot be probed
+
+  bool empty() const { return probes.empty() && program_changes.empty() && exported.empty() && fault.empty(); }
 };
 
 // Whether any unit of the base had this very copy of an inline function or its data.

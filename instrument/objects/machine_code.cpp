@@ -6,6 +6,7 @@
 
 #include "instrument/objects/symbol_names.h"
 #include "instrument/objects/unwind_table.h"
+#include "runtime/hits.h"
 #include "support/hash.h"
 #include "support/text.h"
 
@@ -21,6 +22,9 @@ bool describes_frame(std::string_view text) {
   };
   return words.size() >= 5 && std::all_of(words.begin(), words.begin() + 4, is_number) && contains(words[4], ":");
 }
+
+// A fingerprint's highest bits are a hash of its shape alone.
+constexpr uint64_t shape_bits = uint64_t{0xffff} << 48;
 
 class Fingerprinter {
  public:
@@ -90,13 +94,16 @@ class Fingerprinter {
   void define(size_t index, std::optional<size_t> atom) {
     const Symbol& symbol = object_.symbols[index];
     const bool is_merged = object_.sections[symbol.section].group != 0 && symbol.binding() != STB_GLOBAL;
-    code_.definitions.push_back(
-        {symbol.name, hash_numbers({names_[index], symbol.entry.st_info, symbol.entry.st_other}),
-         hash_numbers({atom ? contents_of(*atom) : 0, symbol.entry.st_value, symbol.entry.st_size}),
-         symbol.is_local() ? Linkage::local
-         : is_merged       ? Linkage::mergeable
-                           : Linkage::sole,
-         false, atom});
+    const uint64_t contents =
+        hash_numbers({atom ? contents_of(*atom) : 0, symbol.entry.st_value, symbol.entry.st_size});
+    const uint64_t shape = hash_numbers({symbol.entry.st_size, object_.sections[symbol.section].relocations.size()});
+    code_.definitions.push_back({symbol.name,
+                                 hash_numbers({names_[index], symbol.entry.st_info, symbol.entry.st_other}),
+                                 (shape & shape_bits) | (contents & ~shape_bits),
+                                 symbol.is_local() ? Linkage::local
+                                 : is_merged       ? Linkage::mergeable
+                                                   : Linkage::sole,
+                                 false, atom});
   }
 
   void define_root(size_t atom) {
@@ -162,6 +169,7 @@ class Fingerprinter {
     const Symbol& symbol = object_.symbols[index];
     const int64_t offset = object_.target_offset(from, relocation);
     const auto atom = code_.atoms.at(symbol.section, offset);
+    if (object_.sections[symbol.section].name == FLAKECOV_WINDOW_SECTION) code_.probed_atoms.push_back(user);
     if (atom && atoms_[*atom].kind == AtomKind::bookkeeping) return 0;
     if (atom) code_.users_of_atom[*atom].push_back(user);
     if (!symbol.is_local() || symbol.section == 0) {
@@ -220,6 +228,8 @@ class Fingerprinter {
 };
 
 }  // namespace
+
+bool have_same_shape(uint64_t one, uint64_t other) { return ((one ^ other) & shape_bits) == 0; }
 
 MachineCode::MachineCode(const Object& object)
     : atoms(object), users_of_atom(atoms.all().size()), users_of_symbol(object.symbols.size()) {

@@ -32,6 +32,10 @@ struct MachineCode {
   std::vector<SymbolFingerprint> definitions;
   std::vector<std::vector<size_t>> users_of_atom;
   std::vector<std::vector<size_t>> users_of_symbol;  // atoms; only for global symbols
+  std::vector<size_t> probed_atoms;                  // those that hold a statement probe
 };
+
+// Whether two fingerprints may be of code that differs only in its constants: it has one size, and as many relocations.
+bool have_same_shape(uint64_t one, uint64_t other);
 
 }  // namespace flakecov

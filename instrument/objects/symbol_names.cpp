@@ -5,6 +5,8 @@
 #include <map>
 #include <memory>
 
+#include "support/text.h"
+
 namespace flakecov {
 namespace {
 
@@ -36,6 +38,15 @@ std::vector<std::string> stable_names(const Object& object) {
     names.push_back(name + " " + std::to_string(namesakes[name]++));
   }
   return names;
+}
+
+std::string portable_name(std::string_view symbol) {
+  if (starts_with_any(symbol, {"_GLOBAL__", "__cxx_global_", "__tcf_", "__tls_init",
+                               "_Z41__static_initialization_and_destruction_0"})) {
+    return start_up_name;
+  }
+  if (symbol.starts_with("_Z") && (contains(symbol, "$_") || contains(symbol, "Ul"))) return lambda_name;
+  return std::string(symbol.substr(0, symbol.find('.')));
 }
 
 std::string readable_name(const std::string& symbol) {

@@ -12,21 +12,25 @@ find_library(clang_library clang-cpp PATHS ${llvm_libdir} NO_DEFAULT_PATH NO_CAC
 find_library(llvm_library NAMES LLVM LLVM-${llvm_major} PATHS ${llvm_libdir} NO_DEFAULT_PATH NO_CACHE REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_executable(flakecov-pass ${sources})
+list(FILTER sources EXCLUDE REGEX "main\\.cpp$")
+add_library(flakecov_pass STATIC ${sources})
 # The front end uses Clang's namespace and the rest LLVM's, and the two clash in one unit of a unity build.
-set_target_properties(flakecov-pass PROPERTIES UNITY_BUILD_MODE GROUP)
+set_target_properties(flakecov_pass PROPERTIES UNITY_BUILD_MODE GROUP)
 foreach(source IN LISTS sources)
-  if(source MATCHES "/pass/(front|screen)/")
+  if(source MATCHES "/pass/front/")
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP front)
   else()
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP rest)
   endif()
 endforeach()
-target_include_directories(flakecov-pass SYSTEM PRIVATE ${llvm_includedir})
-target_compile_definitions(flakecov-pass PRIVATE FLAKECOV_CLANG_RESOURCE_DIR="${llvm_libdir}/clang/${llvm_major}")
+target_include_directories(flakecov_pass SYSTEM PUBLIC ${llvm_includedir})
+target_compile_definitions(flakecov_pass PRIVATE FLAKECOV_CLANG_RESOURCE_DIR="${llvm_libdir}/clang/${llvm_major}")
 # GCC warns of bounds inside LLVM's lists once it has inlined them.
-target_compile_options(flakecov-pass PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-array-bounds>)
-target_link_libraries(flakecov-pass PRIVATE flakecov_instrument flakecov_diffcov ${clang_library} ${llvm_library}
+target_compile_options(flakecov_pass PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-array-bounds>)
+target_link_libraries(flakecov_pass PUBLIC flakecov_instrument flakecov_diffcov ${clang_library} ${llvm_library}
                       Threads::Threads)
+
+add_executable(flakecov-pass main.cpp)
+target_link_libraries(flakecov-pass PRIVATE flakecov_pass)
 set_target_properties(flakecov-pass PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 flakecov_place(flakecov-pass ${FLAKECOV_HELPER_DIR})

@@ -12,16 +12,16 @@ std::vector<std::string_view> lines_of(std::string_view text) {
   return lines;
 }
 
-BaseFiles::BaseFiles(const Session& session, const StateFolder& state,
-                     const std::map<std::string, std::string>& generated) {
-  const auto copy_of = [&](const std::string& hash) {
-    return hash.empty() ? fs::path() : state.base_contents() / hash;
-  };
+BaseFiles::BaseFiles(const Session& session, BaseCopies copies, FileSystemPointer disk)
+    : files_(std::move(copies)), disk_(std::move(disk)) {
   for (const auto& [path, file] : session.changed) {
-    if (!file.symlink) files_[path] = copy_of(file.base_hash);
     if (!file.renamed_from.empty()) renames_[file.renamed_from] = path;
   }
-  for (const auto& [path, hash] : generated) files_[path] = copy_of(hash);
+}
+
+std::string BaseFiles::read(const std::string& path) const {
+  const auto contents = disk_->getBufferForFile(path);
+  return contents ? (*contents)->getBuffer().str() : "";
 }
 
 std::string BaseFiles::head_path(const std::string& base_path) const {
@@ -36,13 +36,13 @@ std::optional<std::string> BaseFiles::base_text(const std::string& head_file) co
   }
   const auto copy = files_.find(base_file);
   if (copy == files_.end()) return std::nullopt;
-  return try_read_file(copy->second).value_or("");
+  return read(copy->second);
 }
 
 const std::vector<Hunk>& BaseFiles::hunks(const std::string& head_file) const {
   const auto [entry, is_new] = hunks_.try_emplace(head_file);
   if (const auto base = is_new ? base_text(head_file) : std::nullopt) {
-    entry->second = diff_lines(*base, try_read_file(head_file).value_or(""));
+    entry->second = diff_lines(*base, read(head_file));
   }
   return entry->second;
 }
@@ -75,7 +75,7 @@ Place BaseFiles::head_place(const Place& base) const {
 const std::vector<std::pair<int, std::string>>& BaseFiles::edited_lines(const std::string& head_file) const {
   auto& edited = edited_lines_[head_file];
   if (!edited.empty() || hunks(head_file).empty()) return edited;
-  const std::string head = try_read_file(head_file).value_or("");
+  const std::string head = read(head_file);
   const std::string base = base_text(head_file).value_or("");
   const auto head_lines = lines_of(head);
   const auto base_lines = lines_of(base);

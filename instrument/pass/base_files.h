@@ -1,9 +1,14 @@
 #pragma once
 
+#include <llvm/Support/VirtualFileSystem.h>
+
 #include "diffcov/line_diff.h"
+#include "instrument/records/base_copies.h"
 #include "instrument/records/pass_job.h"
 
 namespace flakecov {
+
+using FileSystemPointer = llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem>;
 
 struct Place {
   std::string file;  // a real path
@@ -13,10 +18,14 @@ struct Place {
 // The files as they were at the base, and which of their lines were edited since.
 class BaseFiles {
  public:
-  BaseFiles(const Session& session, const StateFolder& state, const std::map<std::string, std::string>& generated);
+  // `disk` holds the head's files and the copies.
+  BaseFiles(const Session& session, BaseCopies copies, FileSystemPointer disk);
 
-  // Each file that differs, with the path of a copy of its base contents. That is empty if the base lacked the file.
-  const std::map<std::string, fs::path>& files() const { return files_; }
+  const FileSystemPointer& disk() const { return disk_; }
+  // Empty if it is missing.
+  std::string read(const std::string& path) const;
+
+  const BaseCopies& files() const { return files_; }
   // Base path to head path.
   const std::map<std::string, std::string>& renames() const { return renames_; }
   std::string head_path(const std::string& base_path) const;
@@ -33,7 +42,8 @@ class BaseFiles {
  private:
   std::optional<std::string> base_text(const std::string& head_file) const;
 
-  std::map<std::string, fs::path> files_;
+  const BaseCopies files_;
+  const FileSystemPointer disk_;
   std::map<std::string, std::string> renames_;
   mutable std::map<std::string, std::vector<Hunk>> hunks_;
   mutable std::map<std::string, std::vector<std::pair<int, std::string>>> edited_lines_;

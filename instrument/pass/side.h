@@ -35,7 +35,8 @@ struct Site {
   int loop = no_site;            // the site before a loop whose first round is sure to come here
   std::string loop_entry_check;  // code that ends in an `if` which holds when that loop is entered
 
-  SiteKey key() const { return file + ":" + std::to_string(offset) + ":" + std::to_string(static_cast<int>(form)); }
+  // The same in every unit that includes its file.
+  std::string key() const { return file + ":" + std::to_string(offset) + ":" + std::to_string(static_cast<int>(form)); }
 };
 
 // The tokens of one statement, without those of the statements inside it.
@@ -52,6 +53,9 @@ struct Definition {
   bool is_constexpr = false;
   Place place;
   int last_line = 0;
+  // Of a function that nothing outside can depend on the inside of: it is no template, is not constexpr, and has no
+  // lambda, local type or deduced result. 0 for any other.
+  int plain_body_line = 0;
   std::string scope;  // its class, or else its file
   std::vector<StatementText> statements;
   size_t foreign_options = 0;  // a hash of the pragmas and attributes that govern it and that Clang ignores
@@ -82,7 +86,8 @@ struct Side {
   std::vector<MacroUse> macro_uses;
   std::set<std::string> generated_stems;  // of names that a macro made with a number at their end
   std::set<std::string> declared_names;
-  std::map<std::string, std::set<int>> live_lines;  // of our files: those that hold code or define a macro
+  std::map<std::string, std::set<int>> live_lines;              // of our files: those that hold code or define a macro
+  std::map<std::pair<std::string, int>, Place> written_places;  // of the lines that #line puts into no real file
 
   const Definition* definition_of(const llvm::GlobalValue* symbol) const {
     const auto found = definitions.find(symbol);

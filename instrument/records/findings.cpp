@@ -3,16 +3,21 @@
 namespace flakecov {
 
 bool is_news_to(const SymbolChange& news, const SymbolChanges& known, const std::string& name) {
-  const auto old = known.find(name);
-  return old == known.end() || (news.sites.empty() && !old->second.sites.empty()) ||
-         (!news.change.weak && old->second.change.weak);
+  const auto found = known.find(name);
+  if (found == known.end()) return true;
+  const SymbolChange& old = found->second;
+  return (old.is_probed && !news.is_probed) || (old.only_exists && !news.only_exists) ||
+         (old.change.weak && !news.change.weak);
 }
 
 bool add_symbol_change(SymbolChanges& known, const std::string& name, const SymbolChange& news) {
-  const auto old = known.find(name);
-  const bool reaches_more = old != known.end() && old->second.only_exists && !news.only_exists;
-  if (!reaches_more && !is_news_to(news, known, name)) return false;
-  known[name] = news;
+  if (!is_news_to(news, known, name)) return false;
+  const auto [entry, is_new] = known.try_emplace(name, news);
+  SymbolChange& old = entry->second;
+  if (old.change.weak && !news.change.weak) old.change = news.change;
+  old.is_probed &= news.is_probed;
+  old.only_exists &= news.only_exists;
+  old.mergeable &= news.mergeable;
   return true;
 }
 

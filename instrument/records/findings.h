@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "instrument/objects/explanations.h"
 #include "support/change.h"
 
 namespace flakecov {
@@ -33,23 +34,20 @@ struct TestBinding {
 };
 FLAKECOV_RECORD(TestBinding, change, file, first_line, last_line, name_prefix)
 
-// Names a place for a probe in the same way in every unit that includes its file.
-using SiteKey = std::string;
-
 // A changed symbol that other units can see.
 struct SymbolChange {
   Change change;
-  // Where an inline function is probed: the linker may keep any unit's copy, so all need the same probes. If there are
-  // none, the symbol could take no probe, and whatever refers to it has changed.
-  std::set<SiteKey> sites;
   bool mergeable = false;  // each unit that uses it may hold a copy
+  // An inline function with probes in it. It is news only to other copies, which the linker may keep instead. A symbol
+  // without probes is news to whatever refers to it.
+  bool is_probed = false;
   // A new function with a probe at its entry. It is news only to code that tests, through a weak reference, if it
   // exists.
   bool only_exists = false;
 
   auto operator<=>(const SymbolChange&) const = default;
 };
-FLAKECOV_RECORD(SymbolChange, change, sites, mergeable, only_exists)
+FLAKECOV_RECORD(SymbolChange, change, mergeable, is_probed, only_exists)
 
 using SymbolChanges = std::map<std::string, SymbolChange>;
 
@@ -59,16 +57,29 @@ bool is_news_to(const SymbolChange& news, const SymbolChanges& known, const std:
 // Adds it if so, and returns whether it did.
 bool add_symbol_change(SymbolChanges& known, const std::string& name, const SymbolChange& news);
 
+// The function or variable whose machine code is behind a change.
+struct ChangedDefinition {
+  Change change;
+  std::string name;             // its portable one
+  uint64_t key = 0;             // in tables of fingerprints
+  bool is_provisional = false;  // the base's fingerprints are inexact, so it may be as it was
+  bool is_exported = false;     // in other objects, its change may stand for further ones too
+  std::string object;           // this and the next name its unit
+  std::string source;
+
+  auto operator<=>(const ChangedDefinition&) const = default;
+};
+FLAKECOV_RECORD(ChangedDefinition, change, name, key, is_provisional, is_exported, object, source)
+
 struct Findings {
   std::set<Probe> probes;
   std::set<Change> program_changes;  // they reach every test of a program that holds the unit
   std::set<TestBinding> bindings;
   std::set<Doubt> doubts;
   SymbolChanges exported;
-  SymbolChanges applied;       // the changes from other units that the comparison took into account
-  bool compared = false;       // in full, so that `relies_on` is known
-  std::set<size_t> relies_on;  // std::hash of each outside symbol that unchanged code refers to
+  bool compared = false;  // by Clang
+  Explanations explanations;
 };
-FLAKECOV_RECORD(Findings, probes, program_changes, bindings, doubts, exported, applied, compared, relies_on)
+FLAKECOV_RECORD(Findings, probes, program_changes, bindings, doubts, exported, compared, explanations)
 
 }  // namespace flakecov

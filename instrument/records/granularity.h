@@ -7,12 +7,13 @@
 namespace flakecov {
 
 enum class Granularity {
-  hybrid,       // the Clang pass probes changed statements
-  function,     // the link probes the functions whose machine code has changed, and Clang is never loaded
-  whole_class,  // the pass also probes every function of a changed class
+  hybrid,       // Clang probes the statements of files that few units read, and the link the functions of the rest
+  statement,    // Clang gets every unit that the change affects
+  function,     // Clang is never loaded
+  whole_class,  // as `statement`, and every function of a changed class is probed
 };
 
-inline constexpr std::array<std::string_view, 3> granularity_names{"hybrid", "function", "class"};
+inline constexpr std::array<std::string_view, 4> granularity_names{"hybrid", "statement", "function", "class"};
 inline std::string name_of(Granularity granularity) {
   return std::string(granularity_names.at(static_cast<size_t>(granularity)));
 }

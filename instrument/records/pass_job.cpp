@@ -10,7 +10,8 @@ void to_json(Json& json, const PassRequest& request) {
           {"changed_inputs", request.changed_inputs},
           {"everything_differs", request.everything_differs},
           {"reason", request.reason},
-          {"must_parse", request.must_parse}};
+          {"has_floor", request.has_floor},
+          {"only_explains", request.only_explains}};
   if (request.base) json["base"] = *request.base;
   if (request.head) json["head"] = *request.head;
 }
@@ -19,10 +20,23 @@ void from_json(const Json& json, PassRequest& request) {
   json.at("state").get_to(request.state);
   json.at("changed_inputs").get_to(request.changed_inputs);
   json.at("everything_differs").get_to(request.everything_differs);
-  json.at("must_parse").get_to(request.must_parse);
+  json.at("has_floor").get_to(request.has_floor);
+  json.at("only_explains").get_to(request.only_explains);
   json.at("reason").get_to(request.reason);
   if (json.contains("base")) request.base = json["base"].get<Unit>();
   if (json.contains("head")) request.head = json["head"].get<Unit>();
+}
+
+PassRequest request_for(const Unit& unit, const UnitChange& change, const Session& session, const StateFolder& state) {
+  PassRequest request{.state = state.path(), .base = change.base, .head = unit};
+  for (const auto& [path, hash] : change.inputs) {
+    if (!session.changed.contains(path)) request.changed_inputs[path] = hash;
+  }
+  request.everything_differs = change.codegen_differs || change.follows_changed_link;
+  request.reason = {session.display_path(unit.source), 0, "flags",
+                    change.codegen_differs ? "it is compiled with other flags" : "it reads through a changed link"};
+  request.has_floor = may_compare_machine_code(unit, change);
+  return request;
 }
 
 bool can_run_pass() {

@@ -1,7 +1,7 @@
 // The exchange with flakecov-pass, the one program that loads Clang.
 #pragma once
 
-#include "instrument/records/session.h"
+#include "instrument/records/unit_change.h"
 
 namespace flakecov {
 
@@ -12,7 +12,8 @@ struct PassRequest {
   std::map<std::string, std::string> changed_inputs;  // those of UnitChange that git does not track
   bool everything_differs = false;                    // for a reason that the comparison cannot see
   Change reason;
-  bool must_parse = false;  // it may use a symbol that has changed in another unit
+  bool has_floor = false;      // its machine code will be compared too
+  bool only_explains = false;  // it was compiled without probes, and the causes of its differences are wanted
 };
 
 // Text to put into a source file. It holds no line break.
@@ -29,12 +30,15 @@ FLAKECOV_RECORD(Insertion, file, offset, rank, text)
 struct PassResult {
   Findings findings;
   std::set<Insertion> insertions;
-  bool reshapes_statements = false;  // it adds braces, an else or a default, which can silence a warning
+  bool reshapes_statements = false;      // it adds braces, an else or a default, which can silence a warning
+  std::map<std::string, Change> causes;  // by portable name, where they were asked for
 };
-FLAKECOV_RECORD(PassResult, findings, insertions, reshapes_statements)
+FLAKECOV_RECORD(PassResult, findings, insertions, reshapes_statements, causes)
 
 void to_json(Json& json, const PassRequest& request);
 void from_json(const Json& json, PassRequest& request);
+
+PassRequest request_for(const Unit& unit, const UnitChange& change, const Session& session, const StateFolder& state);
 
 // Whether the pass is installed, and finds Clang's libraries.
 bool can_run_pass();

@@ -11,6 +11,5 @@ std::string Session::display_path(const fs::path& path) const {
 fs::path StateFolder::unit(const std::string& output) const { return units() / hash_text(output); }
 fs::path StateFolder::link(const std::string& output) const { return links() / hash_text(output); }
 fs::path StateFolder::base_units_of(const std::string& source) const { return base_units() / hash_text(source); }
-fs::path StateFolder::wanted(const std::string& output) const { return path_ / "wanted" / hash_text(output); }
 
 }  // namespace flakecov

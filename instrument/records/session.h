@@ -30,13 +30,14 @@ struct Session {
   std::string change_id;                       // differs whenever the base or the change does
   std::map<std::string, SessionFile> changed;  // by absolute path
   std::set<std::string> seekers;               // unchanged files that ask whether an added or deleted file exists
+  std::set<std::string> widely_read;           // the files that more than a few sources read at the base
 
-  bool compares_machine_code() const { return granularity == Granularity::function; }
   bool is_ours(const fs::path& path) const { return is_within(path, root) || is_within(path, build_dir); }
   // Relative to the root where that is possible.
   std::string display_path(const fs::path& path) const;
 };
-FLAKECOV_RECORD(Session, root, build_dir, cache_dir, base, has_manifest, granularity, change_id, changed, seekers)
+FLAKECOV_RECORD(Session, root, build_dir, cache_dir, base, has_manifest, granularity, change_id, changed, seekers,
+                widely_read)
 
 class StateFolder {
  public:
@@ -44,7 +45,7 @@ class StateFolder {
 
   const fs::path& path() const { return path_; }
   fs::path session() const { return path_ / "session"; }
-  fs::path symbols() const { return path_ / "symbols"; }  // SymbolChanges of all units
+  fs::path symbols() const { return path_ / "symbols"; }  // SymbolChanges between links
   fs::path slots() const { return path_ / "slots"; }      // one line for each slot in use
   fs::path shims() const { return path_ / "shims"; }      // the wrapper under the names of compilers
   fs::path compilers() const { return path_ / "compilers"; }
@@ -52,7 +53,6 @@ class StateFolder {
   fs::path links() const { return path_ / "links"; }
   fs::path precompiled() const { return path_ / "precompiled"; }  // exists once a header has been precompiled
   fs::path unfinished() const { return path_ / "unfinished"; }    // a file for each step under way, naming its outputs
-  fs::path set_aside() const { return path_ / "set-aside"; }
   fs::path base_units() const { return path_ / "base-units"; }
   // The tables of this build and its base, by their hashes.
   fs::path fingerprints() const { return path_ / "fingerprints"; }
@@ -63,7 +63,6 @@ class StateFolder {
   fs::path unit(const std::string& output) const;  // a vector of UnitRecord, since a link may compile several
   fs::path link(const std::string& output) const;
   fs::path base_units_of(const std::string& source) const;  // a vector of Unit
-  fs::path wanted(const std::string& output) const;  // exists if the unit must be compared though it is unaffected
 
  private:
   fs::path path_;

@@ -61,7 +61,31 @@ void add_unlisted_inputs(const UnitRecord& record, const Session& session, UnitC
   }
 }
 
+// The choice rests on the base's inputs, so that it is made before the compile, and alike on every machine.
+bool needs_pass(const UnitRecord& record, const UnitChange& change, const Session& session) {
+  if (session.granularity == Granularity::function || record.unit.kind != UnitKind::source ||
+      record.has_unknown_launcher) {
+    return false;
+  }
+  if (!change.base || !may_compare_machine_code(record.unit, change)) return true;
+  if (change.codegen_differs || change.follows_changed_link) return false;
+  const auto is_edited_for_few = [&](const std::string& input) {
+    return change.inputs.contains(input) && (input == change.base->source || !session.widely_read.contains(input));
+  };
+  return session.granularity != Granularity::hybrid || std::ranges::any_of(change.base->inputs, is_edited_for_few);
+}
+
 }  // namespace
+
+std::string hash_inputs(const Unit& unit, const FileHasher& hash) {
+  std::string hashes;
+  for (const std::string& input : unit.inputs) hashes += hash(input) + "\n";
+  return hash_text(hashes);
+}
+
+bool may_compare_machine_code(const Unit& unit, const UnitChange& change) {
+  return !defers_code_to_link(unit.codegen_flags) && (!change.base || !change.base->fingerprints.empty());
+}
 
 std::optional<Unit> find_base_unit(const Unit& unit, const Session& session, const StateFolder& state) {
   std::string source = unit.source;
@@ -88,6 +112,7 @@ UnitChange change_of(const UnitRecord& record, std::optional<Unit> base, const S
   if (session.base.empty()) return change;
 
   add_changed_inputs(unit.inputs, session, change);
+  add_changed_inputs(record.command_files, session, change);
   add_unlisted_inputs(record, session, change);
   Words facts;
   if (change.base) {
@@ -102,7 +127,10 @@ UnitChange change_of(const UnitRecord& record, std::optional<Unit> base, const S
       }
     }
     change.preprocessor_differs = change.base->preprocessor_flags != unit.preprocessor_flags;
-    change.codegen_differs = !same_codegen(*change.base, unit);
+    change.codegen_differs =
+        !same_codegen(*change.base, unit) || std::ranges::any_of(record.command_files, [&](const std::string& file) {
+          return session.changed.contains(file);
+        });
     if (change.preprocessor_differs) facts.push_back("preprocessor " + join(change.base->preprocessor_flags, " "));
     if (change.codegen_differs) facts.emplace_back("codegen");
   } else {
@@ -113,6 +141,7 @@ UnitChange change_of(const UnitRecord& record, std::optional<Unit> base, const S
 
   append(facts, {session.base, name_of(session.granularity), std::string(version())});
   change.key = hash_text(join(facts, "\n"));
+  change.needs_pass = needs_pass(record, change, session);
   return change;
 }
 

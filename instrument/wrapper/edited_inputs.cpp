@@ -5,10 +5,15 @@
 #include "instrument/objects/archive.h"
 #include "instrument/objects/entry_probes.h"
 #include "instrument/objects/linker_script.h"
-#include "instrument/records/object_change.h"
 #include "instrument/records/slot_list.h"
+#include "support/paths.h"
 
 namespace flakecov {
+namespace {
+
+bool is_shared_library(const std::string& file) { return file.ends_with(".so") || contains(file_name(file), ".so."); }
+
+}  // namespace
 
 EditedInputs::EditedInputs(const std::set<std::string>& files, const std::string& script, const Session& session,
                            const StateFolder& state)
@@ -19,9 +24,18 @@ EditedInputs::EditedInputs(const std::set<std::string>& files, const std::string
   for (const fs::directory_entry& entry : fs::directory_iterator(state.object_changes(), missing)) {
     changes_.insert(entry.path().filename());
   }
+  for (const std::string& file : files) {
+    const auto library = is_shared_library(file) ? load_record<LinkRecord>(state.link(file)) : std::nullopt;
+    if (!library || library->change_id != session.change_id) continue;
+    for (const auto& [name, news] : library->findings.exported) {
+      if (!news.only_exists) add_symbol_change(imported_, name, news);
+    }
+  }
   depends_on_files_ = !changes_.empty() || !imported_.empty() || names_sections_exactly(script);
   if (!depends_on_files_) return;
-  for (const std::string& file : files) read_inputs(file);
+  for (const std::string& file : files) {
+    if (!is_shared_library(file)) read_inputs(file);
+  }
   plans_ = plan_entry_probes(objects_, imported_, [&](const SymbolFingerprint& copy) { return is_known_copy(copy); });
   give_slots();
   serve_copies(script);
@@ -44,11 +58,11 @@ void EditedInputs::add_input(Input input, std::string_view bytes) {
     const auto change =
         name->starts_with(identity) ? load_record<ObjectChange>(state_.object_changes() / *name) : std::nullopt;
     if (!change) continue;
-    auto base =
-        change->base_fingerprints.empty() ? FingerprintTable() : load_fingerprints(change->base_fingerprints, state_);
-    if (!base) continue;  // the link then does not fit the change, which is a doubt
-    object.bases.push_back({std::move(*base), change->cause});
-    input.changes.push_back(*name);
+    const ObjectChange& kept = loaded_.try_emplace(*name, *change).first->second;
+    auto former = kept.former_object(state_);
+    if (!former) continue;  // the link then does not fit the change, which is a doubt
+    object.bases.push_back(std::move(*former));
+    input.changes.push_back(&kept);
   }
   inputs_.push_back(std::move(input));
 }
@@ -67,7 +81,7 @@ bool EditedInputs::is_known_copy(const SymbolFingerprint& copy) {
 void EditedInputs::give_slots() {
   SlotList slots(state_);
   for (size_t i = 0; i < inputs_.size(); ++i) {
-    for (const auto& [section, change] : plans_[i].probes) inputs_[i].slots[section] = slots.slot_for(encode(change));
+    for (const auto& [section, changes] : plans_[i].probes) inputs_[i].slots[section] = slots.slot_for(encode(changes));
   }
   slots.save();
 }
@@ -92,6 +106,7 @@ void EditedInputs::serve_copies(const std::string& script) {
       if (rename_sections_for(script, object) || !input.slots.empty()) {
         std::string copy = write_object(std::move(object));
         copies[input.file][input.offset] = std::move(copy);
+        summary_ += encode(std::tie(input.file, input.offset, input.slots));
       }
     } catch (const UnusableObject& fault) {
       if (!input.slots.empty()) plans_[i].fault = fault.what();
@@ -118,20 +133,29 @@ void EditedInputs::describe(LinkRecord& link) const {
     }
   }
   Findings& findings = link.findings;
-  findings.applied = imported_;
+  link.imported = imported_;
   for (size_t i = 0; i < inputs_.size(); ++i) {
     const Input& input = inputs_[i];
     const ObjectPlan& plan = plans_[i];
     if (!taken.contains({input.file, input.member})) continue;
-    link.object_changes.insert(input.changes.begin(), input.changes.end());
-    for (const auto& [section, change] : plan.probes)
-      findings.probes.insert({input.slots.at(section), change, change.file});
+    for (const ObjectChange* change : input.changes) {
+      link.object_changes.insert(change->name());
+      for (ChangedDefinition definition : plan.definitions) {
+        definition.object = change->output;
+        definition.source = change->source;
+        link.definitions.insert(std::move(definition));
+      }
+    }
+    for (const auto& [section, changes] : plan.probes) {
+      for (const Change& change : changes)
+        findings.probes.insert({input.slots.at(section), change, change.file, change.line});
+    }
     findings.program_changes.insert(plan.program_changes.begin(), plan.program_changes.end());
     for (const auto& [name, news] : plan.exported) add_symbol_change(findings.exported, name, news);
     if (plan.fault.empty()) continue;
     findings.doubts.insert({"unedited-object",
                             session_.display_path(input.file) + " holds a change and can take no probes: " + plan.fault,
-                            "Use the default granularity."});
+                            "Use --granularity statement."});
   }
   if (!link.object_changes.empty() || !findings.probes.empty() || !imported_.empty())
     link.change_id = session_.change_id;

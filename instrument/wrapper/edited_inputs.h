@@ -2,8 +2,7 @@
 // originals, which stay as the compiler made them, so search paths, linker scripts and map files work as ever.
 #pragma once
 
-#include "instrument/objects/link_plan.h"
-#include "instrument/records/session.h"
+#include "instrument/records/object_change.h"
 #include "instrument/redirect/redirection.h"
 
 namespace flakecov {
@@ -21,6 +20,9 @@ class EditedInputs {
   // Whether a link with other files could need other edits.
   bool depends_on_files() const { return depends_on_files_; }
 
+  // The same for any two that edit alike.
+  const std::string& summary() const { return summary_; }
+
   // Adds what was found in the objects that the linker took.
   void describe(LinkRecord& link) const;
 
@@ -29,7 +31,7 @@ class EditedInputs {
     std::string file;
     std::string member;
     size_t offset = 0;  // in the file
-    Words changes;      // the names of its ObjectChanges
+    std::vector<const ObjectChange*> changes;
     std::map<size_t, uint32_t> slots;
   };
 
@@ -42,6 +44,7 @@ class EditedInputs {
   const Session& session_;
   const StateFolder& state_;
   std::set<std::string> changes_;  // the names of all ObjectChanges of the build
+  std::map<std::string, ObjectChange> loaded_;
   SymbolChanges imported_;
   bool depends_on_files_ = false;
   std::map<std::string, std::string> contents_;  // by file
@@ -52,6 +55,7 @@ class EditedInputs {
   std::optional<Redirection> redirection_;
   std::optional<TemporaryFolder> folder_;
   Words window_;
+  std::string summary_;
 };
 
 }  // namespace flakecov

@@ -15,6 +15,8 @@ bool is_cache_masquerade(const std::string& compiler) {
   return !found || !is_compiler_name(real_path(*found).filename().native());
 }
 
+}  // namespace
+
 Words command_files(const CompilerCommand& command, const Unit& unit, const Session& session) {
   Words candidates;
   bool is_program = true;
@@ -38,8 +40,6 @@ Words command_files(const CompilerCommand& command, const Unit& unit, const Sess
   }
   return files;
 }
-
-}  // namespace
 
 InputFinder::InputFinder(const CompilerCommand& command, const Session& session, const StateFolder& state)
     : command_(command), session_(session), state_(state) {
@@ -89,7 +89,6 @@ std::optional<Words> InputFinder::precompiled_inputs(const Unit& unit) const {
 }
 
 void InputFinder::find(UnitRecord& record) {
-  record.command_files = command_files(command_, record.unit, session_);
   auto listed = listed_inputs(record.unit);
   const auto precompiled = precompiled_inputs(record.unit);
   if (!listed || !precompiled) return scan(record);

@@ -6,6 +6,9 @@
 
 namespace flakecov {
 
+// See UnitRecord::command_files.
+Words command_files(const CompilerCommand& command, const Unit& unit, const Session& session);
+
 // Learns which files a unit reads, without changing its command: from its depfile where it writes a whole one, and else
 // by asking the compiler. Where nothing works, the unit is left with no inputs.
 class InputFinder {

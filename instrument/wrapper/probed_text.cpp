@@ -67,7 +67,7 @@ static struct __attribute__((__aligned__(@WINDOW_SIZE))) {
   return text;
 }
 
-void serve_probed_text(Redirection& redirection, const std::set<Insertion>& insertions, const Words& sources) {
+void serve_probed_text(Redirection& redirection, const std::set<Insertion>& insertions, const std::string& source) {
   std::map<std::string, std::string> texts;
   const auto text_of = [&](const fs::path& file) -> std::string& {
     auto [entry, is_new] = texts.try_emplace(file);
@@ -77,9 +77,7 @@ void serve_probed_text(Redirection& redirection, const std::set<Insertion>& inse
   for (auto last = insertions.rbegin(); last != insertions.rend(); ++last) {
     text_of(last->file).insert(last->offset, last->text);
   }
-  for (const std::string& source : sources) {
-    text_of(real_path(source)) += "\n\n#if __INCLUDE_LEVEL__ == 0\n__FLAKECOV_PROBED\n#endif\n";
-  }
+  text_of(real_path(source)) += "\n\n#if __INCLUDE_LEVEL__ == 0\n__FLAKECOV_PROBED\n#endif\n";
   for (const auto& [file, text] : texts) redirection.serve(file, text);
 }
 

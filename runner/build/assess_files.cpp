@@ -29,6 +29,20 @@ std::optional<std::string> patch_of(const std::string& path, const SessionFile& 
   return unified_diff(*base, *head);
 }
 
+// The manifest does not say which system headers each unit read, but the edits do.
+bool includes_differ(const BuildFacts& facts, const std::vector<FileDiff>& diffs) {
+  const auto reads_other_files = [](const BuiltUnit& built) {
+    return built.change.affected() && (!built.change.base || built.change.base->inputs != built.unit.inputs);
+  };
+  const auto edits_include = [](const FileDiff& diff) {
+    return std::ranges::any_of(split(diff.patch, '\n'), [](const std::string& line) {
+      return starts_with_any(line, {"+", "-"}) && trim(line.substr(1)).starts_with('#') && contains(line, "include");
+    });
+  };
+  return (facts.base != nullptr && std::ranges::any_of(facts.records.units(), reads_other_files)) ||
+         std::ranges::any_of(diffs, edits_include);
+}
+
 // How an output differs from the base's; empty if it does not.
 std::string difference(const BuildOutput& now, const BuildOutput& then, const BuildFacts& facts) {
   if (!facts.base->is_whole() && now.kind != OutputKind::file) return "";
@@ -105,6 +119,7 @@ void assess_files(const BuildFacts& facts, BuiltProject& project) {
     project.diffs.push_back({session.display_path(path), *patch});
   }
 
+  project.includes_differ = includes_differ(facts, project.diffs);
   if (facts.base != nullptr) compare_outputs(facts, compiled, project);
 }
 

@@ -3,7 +3,6 @@
 #include "instrument/command/flag_table.h"
 #include "instrument/records/object_change.h"
 #include "runner/build/assessment.h"
-#include "runner/build/changed_symbols.h"
 #include "runner/build/entry_probed_links.h"
 #include "runner/build/kept_objects.h"
 #include "runner/build/mentions.h"
@@ -43,11 +42,8 @@ Doubt lacking_probes(const std::string& file) {
 // What one unit means for every program that holds it.
 class UnitAssessor {
  public:
-  UnitAssessor(const BuildFacts& facts, const BuiltProject& project, const SymbolChanges& symbols)
-      : facts_(facts),
-        symbols_(symbols),
-        embedded_(uncompiled_inputs(project)),
-        seekers_(headers_that_the_build_gained_or_lost(project)) {
+  UnitAssessor(const BuildFacts& facts, const BuiltProject& project)
+      : facts_(facts), embedded_(uncompiled_inputs(project)), seekers_(headers_that_the_build_gained_or_lost(project)) {
     for (const auto& [path, hash] : facts.base != nullptr ? facts.head.system_files : PathHashes{}) {
       const auto old = facts.base->system_files.find(path);
       if (old == facts.base->system_files.end() || old->second != hash) changed_system_files_.insert(path);
@@ -75,17 +71,12 @@ class UnitAssessor {
       module.changes.push_back(std::move(change));
     }
 
-    const bool by_machine_code = facts_.session.compares_machine_code();
-    const bool is_compared = by_machine_code && has_both_fingerprints(built.unit, built.change);
-    if (by_machine_code && !is_compared && built.unit.kind == UnitKind::source && built.change.affected()) {
+    const bool is_compared = has_both_fingerprints(built.unit, built.change);
+    if (!is_compared && !findings.compared && findings.doubts.empty() && built.unit.kind == UnitKind::source &&
+        built.change.affected()) {
       module.doubts.push_back(lacking_fingerprints(source, built.unit.fingerprints.empty()));
     }
-    const SymbolChange* overlooked = by_machine_code ? nullptr : overlooked_symbol(built, symbols_, facts_.records);
-    if (!built.fits_change(facts_.session) || (overlooked != nullptr && built.unit.kind == UnitKind::source)) {
-      module.doubts.push_back(lacking_probes(source));
-    } else if (overlooked != nullptr) {
-      module.changes.push_back(overlooked->change);
-    }
+    if (!built.fits_change()) module.doubts.push_back(lacking_probes(source));
     if (built.unit.kind == UnitKind::assembly && built.change.affected()) {
       module.changes.push_back({source, 0, "link", "assembly takes no probes"});
     }
@@ -99,11 +90,8 @@ class UnitAssessor {
     if (seekers_.any_in(built.unit)) {
       module.changes.push_back({source, 0, "file", "asks for a header that the build newly makes, or no longer does"});
     }
-    for (const std::string& file : built.command_files) {
-      if (!facts_.session.changed.contains(file)) continue;
-      module.changes.push_back({facts_.session.display_path(file), 0, "flags", "tells how to compile " + source});
-    }
-    if (!is_compared || (built.change.base && built.change.base->built_elsewhere)) add_system_change(built, module);
+    const bool is_exact = built.unit.is_exact && (!built.change.base || built.change.base->is_exact);
+    if (!is_compared || !is_exact || findings.compared) add_system_change(built, module);
   }
 
   void add_system_change(const BuiltUnit& built, Module& module) const {
@@ -119,7 +107,6 @@ class UnitAssessor {
   }
 
   const BuildFacts& facts_;
-  const SymbolChanges& symbols_;
   EmbeddedFiles embedded_;
   Seekers seekers_;
   std::set<std::string> changed_system_files_;
@@ -150,10 +137,9 @@ void add_entry_probes(const BuiltLink& link, const SymbolChanges& symbols, const
   for (const Probe& probe : findings.probes) module.slots.push_back(project.probes.emplace_back(probe).slot);
   module.changes.insert(module.changes.end(), findings.program_changes.begin(), findings.program_changes.end());
   module.doubts.insert(module.doubts.end(), findings.doubts.begin(), findings.doubts.end());
-  for (const bool unreadable : {false, true}) {
-    std::ranges::copy(overlooked_changes(link, symbols, facts.records, unreadable), std::back_inserter(module.changes));
-  }
-  add_exported(findings.exported, link, facts.records, module);
+  std::ranges::copy(overlooked_changes(link, symbols, facts.records).changes, std::back_inserter(module.changes));
+  project.definitions.insert(link.definitions.begin(), link.definitions.end());
+  add_exported(exported_by(link, facts.records), link, facts.records, module);
 }
 
 }  // namespace
@@ -173,9 +159,10 @@ std::vector<Module> compare_links(const BuildRecords& records, const Manifest* b
 void assess_programs(const BuildFacts& facts, BuiltProject& project) {
   SymbolChanges symbols;
   project.modules = compare_links(facts.records, facts.base, facts.session, facts.state, symbols);
-  symbols = changed_symbols(facts.records, facts.session, std::move(symbols));
+  add_symbols_between_links(facts.records, facts.session, symbols);
   project.probes.clear();
-  UnitAssessor units(facts, project, symbols);
+  project.definitions.clear();
+  UnitAssessor units(facts, project);
   auto module = project.modules.begin();
   for (const BuiltLink& link : facts.records.links()) {
     const std::string name = facts.session.display_path(link.output);
@@ -192,13 +179,12 @@ void assess_programs(const BuildFacts& facts, BuiltProject& project) {
       extend(module->doubts, part.doubts);
       extend(module->bindings, part.bindings);
       extend(module->slots, part.slots);
-      add_exported(built->findings.exported, link, facts.records, *module);
       if (built->holds_change()) {
         module->file_changes.push_back(
             {facts.session.display_path(built->unit.source), 0, "file", "is compiled into " + name});
       }
     }
-    if (facts.session.compares_machine_code()) add_entry_probes(link, symbols, facts, *module, project);
+    add_entry_probes(link, symbols, facts, *module, project);
     keep_distinct(module->changes);
     keep_distinct(module->doubts);
     keep_distinct(module->symbol_changes);
@@ -207,7 +193,7 @@ void assess_programs(const BuildFacts& facts, BuiltProject& project) {
   }
 
   for (const BuiltUnit& built : facts.records.units()) {
-    if (!built.fits_change(facts.session)) continue;
+    if (!built.fits_change()) continue;
     project.probes.insert(project.probes.end(), built.findings.probes.begin(), built.findings.probes.end());
   }
   keep_distinct(project.probes);

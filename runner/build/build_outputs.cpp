@@ -54,6 +54,13 @@ bool stands_at(std::string_view path, const auto& landmarks) {
   });
 }
 
+bool is_build_file(const std::string& path) {
+  // What gtest_discover_tests and its like write is compared as the runner's list of tests.
+  const bool lists_cases = path.ends_with(".cmake") && contains(file_name(path), "_tests") &&
+                           fs::exists(fs::path(path).replace_filename("CTestTestfile.cmake"));
+  return lists_cases || stands_at(path, build_files);
+}
+
 class OutputDescriber {
  public:
   OutputDescriber(const BuildRecords& records, FileHashes& hashes) : records_(records), hashes_(hashes) {
@@ -65,7 +72,7 @@ class OutputDescriber {
     BuildOutput output = kind_and_contents(path, mode);
     output.mode = mode;
     const bool is_plain = output.kind == OutputKind::file || output.kind == OutputKind::folder;
-    if (!is_plain || (!tool_folders_.contains(path.substr(0, path.rfind('/'))) && !stands_at(path, build_files))) {
+    if (!is_plain || (!tool_folders_.contains(path.substr(0, path.rfind('/'))) && !is_build_file(path))) {
       return output;
     }
     if (S_ISDIR(mode)) tool_folders_.insert(path);
@@ -117,6 +124,11 @@ class OutputDescriber {
 
 bool is_bookkeeping(const fs::path& path) {
   return path.native().ends_with("/.git") || stands_at(path.native(), bookkeeping);
+}
+
+bool lists_includes(const fs::path& path) {
+  return path.extension() == ".d" || path.parent_path().filename() == ".deps" ||
+         starts_with_any(path.filename().native(), {".ninja_deps", "compiler_depend.", "depend."});
 }
 
 std::set<std::string> paths_below(const fs::path& folder, const std::function<bool(const fs::path&)>& skips,

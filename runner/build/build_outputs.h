@@ -28,6 +28,9 @@ using BuildOutputs = std::map<std::string, BuildOutput>;
 // Whether this is a log or a cache of a build tool's, lying where that tool keeps it.
 bool is_bookkeeping(const fs::path& path);
 
+// Whether a build tool or a compiler notes there which headers a unit reads.
+bool lists_includes(const fs::path& path);
+
 // The files, links and folders below `folder`, but for bookkeeping and what `skips` picks.
 std::set<std::string> paths_below(const fs::path& folder, const std::function<bool(const fs::path&)>& skips,
                                   size_t limit = SIZE_MAX);

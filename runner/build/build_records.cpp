@@ -17,6 +17,18 @@ void for_each_record(const fs::path& folder, const std::function<void(const std:
   }
 }
 
+// Times cannot tell, since a file that is moved back into place keeps its own, and a header may come to hide another.
+bool is_current(const BuiltUnit& built, const Session& session, const FileHasher& hash) {
+  if (built.inputs_hash.empty()) return false;  // an earlier release has built it
+  if (!built.change.affected() && built.changed_inputs.empty()) return true;
+  const auto is_as_then = [&](const auto& input) { return hash(input.first) == input.second; };
+  const auto was_seen = [&](const auto& input) {
+    return built.changed_inputs.contains(input.first) || std::ranges::binary_search(built.unit.inputs, input.first);
+  };
+  return built.inputs_hash == hash_inputs(built.unit, hash) && std::ranges::all_of(built.changed_inputs, is_as_then) &&
+         (built.change_id == session.change_id || std::ranges::all_of(built.change.inputs, was_seen));
+}
+
 }  // namespace
 
 bool BuiltLink::is_shared() const { return std::ranges::count(flags, "-shared") > 0; }
@@ -39,6 +51,7 @@ void BuildRecords::reload() {
   const FileHasher hash = [&](const fs::path& path) { return hashes_.exact(path); };
   for (BuiltUnit& built : units_) {
     built.change = change_of(built, std::move(built.change.base), session_, hash);
+    built.is_current = is_current(built, session_, hash);
     built.is_linked = false;
     by_output_.emplace(built.unit.output, &built);
     by_file_name_.emplace(file_name(built.unit.output), &built);

@@ -13,15 +13,17 @@ struct BuiltUnit : UnitRecord {
   bool is_linked = false;
   std::string origin;  // identifies the bytes of its record, and the change for which its base was looked up
 
+  bool is_current = true;  // its object is what the present sources give, but for its probes
+
   bool holds_change() const {
     return !findings.probes.empty() || !findings.exported.empty() || !findings.program_changes.empty() ||
-           (change.affected() && (unit.kind != UnitKind::source || !unit.fingerprints.empty())) ||
-           !findings.doubts.empty();
+           !findings.doubts.empty() || (change.affected() && !findings.compared);
   }
 
-  // Whether its probes and findings were made for the present change.
-  bool fits_change(const Session& session) const {
-    return change_key == change.key && (findings.applied.empty() || change_id == session.change_id);
+  // Whether its object, probes and findings are those that the present change calls for. Machine code cannot be
+  // compared while it holds the probes of an earlier one.
+  bool fits_change() const {
+    return is_current && pass_key == change.pass_key() && (unit.is_exact || change.needs_pass || !change.affected());
   }
 };
 

@@ -52,6 +52,14 @@ using TaintedFiles = std::map<std::string, TaintedFile>;
 struct TouchedFile {
   uint64_t changed = 0;  // nanoseconds of the real-time clock
   bool is_new = false;
+  uint64_t read = 0;  // first after that, where the file system keeps it
+};
+
+// The slots that failed tests have hit, and the modules that they loaded.
+struct FailureHits {
+  std::set<uint32_t> direct;
+  std::set<uint32_t> all;  // also in the cases that passed beside them
+  std::set<std::string> modules;
 };
 
 struct BuiltProject {
@@ -69,13 +77,15 @@ struct BuiltProject {
 
   uint32_t slot_count = 0;  // every probe's slot is below this
   std::vector<Probe> probes;
-  std::set<uint32_t> idle_slots;  // of probes that an earlier change has left, whose hits mean nothing
+  std::set<ChangedDefinition> definitions;  // behind the changes that machine code shows
+  std::set<uint32_t> idle_slots;            // of probes that an earlier change has left, whose hits mean nothing
   std::vector<Module> modules;
   std::vector<ChangedInput> inputs;
   // Files and folders that cannot be compared with the base. The doubt reaches the tests that touch them.
   std::map<std::string, Doubt> uncertain_inputs;
   std::vector<Doubt> doubts;     // they reach every test
   bool base_is_partial = false;  // an earlier release recorded it, and compared less
+  bool includes_differ = false;  // some unit reads other headers than it did
   std::vector<FileDiff> diffs;
   std::vector<std::string> notes;
 
@@ -96,7 +106,7 @@ struct BuiltProject {
   std::string tree_change;  // how the work tree has ceased to be what was built; empty if it has not
 };
 FLAKECOV_RECORD(BuiltProject, system, build_dir, commit, branch, dirty, configuration, options, base, base_distance,
-                trust_base, seconds, slot_count, probes, idle_slots, modules, inputs, uncertain_inputs, doubts,
-                base_is_partial, diffs, notes, manifest, blobs)
+                trust_base, seconds, slot_count, probes, definitions, idle_slots, modules, inputs, uncertain_inputs,
+                doubts, base_is_partial, includes_differ, diffs, notes, manifest, blobs)
 
 }  // namespace flakecov

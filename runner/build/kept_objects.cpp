@@ -9,11 +9,14 @@ namespace {
 constexpr size_t most_idle_probes_in_a_unit = 100;
 constexpr size_t most_retired_slots = 2048;
 
-std::set<uint32_t> live_slots(const BuildRecords& records, const Session& session) {
+std::set<uint32_t> live_slots(const BuildRecords& records) {
   std::set<uint32_t> slots;
   for (const BuiltUnit& unit : records.units()) {
-    if (!unit.fits_change(session)) continue;
+    if (!unit.fits_change()) continue;
     for (const Probe& probe : unit.findings.probes) slots.insert(probe.slot);
+  }
+  for (const BuiltLink& link : records.links()) {
+    for (const Probe& probe : link.findings.probes) slots.insert(probe.slot);
   }
   return slots;
 }
@@ -24,10 +27,8 @@ size_t slots_given(const StateFolder& state) {
   return std::ranges::count(try_read_file(state.slots()).value_or(""), '\n');
 }
 
-KeptObjects::KeptObjects(StateFolder state, FileHashes& hashes)
-    : state_(std::move(state)),
-      hashes_(hashes),
-      objects_(load_record<decltype(objects_)>(record()).value_or(decltype(objects_){})) {}
+KeptObjects::KeptObjects(StateFolder state)
+    : state_(std::move(state)), objects_(load_record<decltype(objects_)>(record()).value_or(decltype(objects_){})) {}
 
 void KeptObjects::retire_slots() {
   size_t count = 0;
@@ -41,27 +42,23 @@ void KeptObjects::retire_slots() {
   write_file(state_.slots(), owners);
 }
 
-const ChangedObject* KeptObjects::find(const BuiltUnit& unit) const {
+const ProbedObject* KeptObjects::find(const BuiltUnit& unit) const {
   const auto found = objects_.find(unit.unit.output);
   return found != objects_.end() && found->second.stamp == unit.stamp ? &found->second : nullptr;
 }
 
 const std::set<uint32_t>& KeptObjects::idle_slots_of(const BuiltUnit& unit) const {
   static const std::set<uint32_t> none;
-  const ChangedObject* object = unit.findings.probes.empty() ? find(unit) : nullptr;
+  const ProbedObject* object = unit.findings.probes.empty() ? find(unit) : nullptr;
   return object != nullptr ? object->slots : none;
 }
 
 bool KeptObjects::may_stay(const BuiltUnit& unit) const {
-  if (unit.change_key.empty() && unit.findings.probes.empty()) return true;
-  const ChangedObject* object = find(unit);
-  const auto is_as_then = [&](const auto& input) { return hashes_.exact(input.first) == input.second; };
-  return object != nullptr && unit.findings.probes.size() <= most_idle_probes_in_a_unit &&
-         std::ranges::all_of(object->inputs, is_as_then);
+  return unit.unit.is_exact || (find(unit) != nullptr && unit.findings.probes.size() <= most_idle_probes_in_a_unit);
 }
 
-std::set<const BuiltUnit*> KeptObjects::in_the_way(const BuildRecords& records, const Session& session) const {
-  const std::set<uint32_t> live = live_slots(records, session);
+std::set<const BuiltUnit*> KeptObjects::in_the_way(const BuildRecords& records) const {
+  const std::set<uint32_t> live = live_slots(records);
   const size_t given = slots_given(state_);
   const auto is_needed = [&](uint32_t slot) { return slot >= given || live.contains(slot); };
   std::set<const BuiltUnit*> units;
@@ -71,22 +68,20 @@ std::set<const BuiltUnit*> KeptObjects::in_the_way(const BuildRecords& records, 
   return units;
 }
 
-std::set<uint32_t> KeptObjects::idle_slots(const BuildRecords& records, const Session& session) const {
+std::set<uint32_t> KeptObjects::idle_slots(const BuildRecords& records) const {
   std::set<uint32_t> slots;
   for (const BuiltUnit& unit : records.units()) slots.insert(idle_slots_of(unit).begin(), idle_slots_of(unit).end());
-  for (const uint32_t slot : live_slots(records, session)) slots.erase(slot);
+  for (const uint32_t slot : live_slots(records)) slots.erase(slot);
   return slots;
 }
 
-void KeptObjects::remember(const BuildRecords& records, const Session& session) {
+void KeptObjects::remember(const BuildRecords& records) {
   decltype(objects_) objects;
   for (const BuiltUnit& unit : records.units()) {
-    ChangedObject object{.stamp = unit.stamp, .slots = idle_slots_of(unit)};
-    // A link to a folder has no hash that would show it to be as it was.
-    if (!unit.fits_change(session) || unit.change.follows_changed_link) continue;
-    for (const auto& [path, base_hash] : unit.change.inputs) object.inputs[path] = hashes_.exact(path);
+    ProbedObject object{.stamp = unit.stamp, .slots = idle_slots_of(unit)};
+    if (!unit.fits_change()) continue;
     for (const Probe& probe : unit.findings.probes) object.slots.insert(probe.slot);
-    if (unit.change.affected() || !object.slots.empty()) objects[unit.unit.output] = std::move(object);
+    if (!object.slots.empty()) objects[unit.unit.output] = std::move(object);
   }
   objects_ = std::move(objects);
   save_record(record(), objects_);

@@ -7,42 +7,38 @@
 
 namespace flakecov {
 
-// An object that was built for some change.
-struct ChangedObject {
+struct ProbedObject {
   std::string stamp;
-  std::map<std::string, std::string> inputs;  // those that differed from the base, with the hashes that they then had
   std::set<uint32_t> slots;
 };
-FLAKECOV_RECORD(ChangedObject, stamp, inputs, slots)
+FLAKECOV_RECORD(ProbedObject, stamp, slots)
 
 class KeptObjects {
  public:
-  KeptObjects(StateFolder state, FileHashes& hashes);
+  explicit KeptObjects(StateFolder state);
 
   // For a new base. Keeps the slots that have been given out from being given out again, unless they are too many.
   void retire_slots();
 
-  // Whether an object that was built for another change is what the present sources give, but for a few probes. Times
-  // cannot tell, since a file that is moved back into place keeps its own.
+  // Whether an object that was built for another change has few probes, all of which are known.
   bool may_stay(const BuiltUnit& unit) const;
 
   // The units with idle probes whose slots are, or may come to be, those of the present change.
-  std::set<const BuiltUnit*> in_the_way(const BuildRecords& records, const Session& session) const;
+  std::set<const BuiltUnit*> in_the_way(const BuildRecords& records) const;
 
   // The slots that only idle probes use.
-  std::set<uint32_t> idle_slots(const BuildRecords& records, const Session& session) const;
+  std::set<uint32_t> idle_slots(const BuildRecords& records) const;
 
   // Call after each build.
-  void remember(const BuildRecords& records, const Session& session);
+  void remember(const BuildRecords& records);
 
  private:
-  const ChangedObject* find(const BuiltUnit& unit) const;
+  const ProbedObject* find(const BuiltUnit& unit) const;
   const std::set<uint32_t>& idle_slots_of(const BuiltUnit& unit) const;
   fs::path record() const { return state_.path() / "changed-objects"; }
 
   const StateFolder state_;
-  FileHashes& hashes_;
-  std::map<std::string, ChangedObject> objects_;  // by path
+  std::map<std::string, ProbedObject> objects_;  // by path
 };
 
 // How many slots the wrapper has given out.

@@ -46,10 +46,11 @@ std::vector<size_t> displaced(const std::vector<size_t>& old_positions) {
 Doubt lacking_fingerprints(const std::string& source, bool lacks_its_own) {
   if (lacks_its_own) {
     return {"no-fingerprints", "the object of " + source + " holds no machine code that flakecov can read",
-            "Build for x86-64 or AArch64 without link-time optimisation, or use the default granularity."};
+            "Build for x86-64 or AArch64 without link-time optimisation, or let Clang compare it: use the default "
+            "granularity, and no launcher but a compiler cache."};
   }
   return {"no-fingerprints", "the base has no record of the machine code of " + source,
-          "Record the base with --granularity function too."};
+          "Record a run at a newer commit, which then serves as the base."};
 }
 
 bool is_known_outside(const std::string& symbol, const BuiltLink& link, const BuildRecords& records) {
@@ -235,7 +236,7 @@ Findings LinkChanges::survey_fingerprints(const Unit& unit) const {
 const Findings& LinkChanges::survey(const Unit& unit) {
   const auto [entry, is_new] = surveys_.try_emplace(unit.source);
   if (!is_new) return entry->second;
-  if (session_.compares_machine_code()) return entry->second = survey_fingerprints(unit);
+  if (session_.granularity == Granularity::function) return entry->second = survey_fingerprints(unit);
   const fs::path kept = state_.path() / "surveys" / hash_text(session_.base + unit.source);
   if (auto known = load_record<Findings>(kept)) return entry->second = std::move(*known);
 
@@ -250,6 +251,7 @@ const Findings& LinkChanges::survey(const Unit& unit) {
   request.base->compiler = has_model ? model->unit.compiler : "cc";
   request.base->codegen_flags = has_model ? model->unit.codegen_flags : Words{};
   entry->second = run_pass(request).findings;
+  if (!entry->second.doubts.empty() && !unit.fingerprints.empty()) entry->second = survey_fingerprints(unit);
   if (entry->second.doubts.empty()) save_record(kept, entry->second);
   return entry->second;
 }

@@ -82,7 +82,7 @@ Words restore_fingerprints(Manifest& manifest, const Store& store, const Portabl
   Words keys;
   for (Unit& unit : manifest.units) {
     if (unit.fingerprints.empty()) continue;
-    unit.built_elsewhere = is_elsewhere;
+    unit.is_exact &= !is_elsewhere;
     if (!load_fingerprints(unit.fingerprints, state)) {
       const std::string table = store.blob(unit.fingerprints).value_or("");
       if (!FingerprintTable::decode(table)) {
@@ -107,6 +107,21 @@ void remove_unused_fingerprints(const Manifest& head, const Manifest* base, cons
     for (const Unit& unit : manifest->units) unused.erase(state.fingerprints() / unit.fingerprints);
   }
   for (const fs::path& path : unused) fs::remove(path);
+}
+
+std::set<std::string> widely_read_files(const Manifest& manifest) {
+  constexpr size_t few_sources = 3;
+  std::unordered_map<std::string_view, std::set<std::string_view>> readers;
+  std::set<std::string> files;
+  for (const Unit& unit : manifest.units) {
+    for (const std::string& input : unit.inputs) {
+      std::set<std::string_view>& sources = readers[input];
+      if (sources.size() > few_sources) continue;
+      sources.insert(unit.source);
+      if (sources.size() > few_sources) files.insert(input);
+    }
+  }
+  return files;
 }
 
 std::string compiler_path(const std::string& compiler) {

@@ -52,6 +52,9 @@ std::optional<Manifest> unpack_manifest(const std::string& key, const Store& sto
 
 void remove_unused_fingerprints(const Manifest& head, const Manifest* base, const StateFolder& state);
 
+// Those that more than a few sources read.
+std::set<std::string> widely_read_files(const Manifest& manifest);
+
 // The program that a compiler's name stands for, behind any cache that bears that name.
 std::string compiler_path(const std::string& compiler);
 

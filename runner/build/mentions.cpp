@@ -17,18 +17,20 @@ bool Seekers::any_in(const Unit& unit) {
   return std::ranges::any_of(unit.inputs, [&](const std::string& input) { return includes(input); });
 }
 
-std::set<std::string> find_seekers(const BuildRecords& records, const Session& session) {
+std::set<std::string> find_seekers(const BuildRecords& records, const Manifest* base, const Session& session) {
   std::set<std::string> names;
   for (const auto& [path, file] : session.changed) {
     if (file.status != FileStatus::modified) names.insert(fs::path(path).filename());
   }
   Seekers candidates(std::move(names));
   std::set<std::string> seekers;
-  for (const BuiltUnit& built : records.units()) {
-    for (const std::string& input : built.unit.inputs) {
+  const auto search = [&](const Unit& unit) {
+    for (const std::string& input : unit.inputs) {
       if (candidates.includes(input)) seekers.insert(input);
     }
-  }
+  };
+  std::ranges::for_each(records.units(), search, &BuiltUnit::unit);
+  if (base != nullptr) std::ranges::for_each(base->units, search);
   return seekers;
 }
 

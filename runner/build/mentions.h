@@ -1,7 +1,7 @@
 // A compiler's list of inputs lacks the files that a unit only asks about, and those that the assembler embeds.
 #pragma once
 
-#include "runner/build/build_records.h"
+#include "runner/build/manifest.h"
 
 namespace flakecov {
 
@@ -19,7 +19,7 @@ class Seekers {
 };
 
 // Those that name an added or deleted file of the repository.
-std::set<std::string> find_seekers(const BuildRecords& records, const Session& session);
+std::set<std::string> find_seekers(const BuildRecords& records, const Manifest* base, const Session& session);
 
 class EmbeddedFiles {
  public:

@@ -3,8 +3,6 @@
 #include <algorithm>
 
 #include "instrument/command/flag_table.h"
-#include "instrument/records/set_aside.h"
-#include "runner/build/changed_symbols.h"
 #include "runner/build/entry_probed_links.h"
 #include "runner/build/libtool.h"
 #include "runner/build/mentions.h"
@@ -59,16 +57,15 @@ class Ages {
   std::unordered_map<std::string, fs::file_time_type> times_;
 };
 
-// The objects that the present change does not affect, and that may stay, count as plain ones from now on.
-void forget_earlier_changes(BuildRecords& records, const Session& session, const StateFolder& state,
-                            const KeptObjects& kept) {
+// The objects that Clang need not see for the present change, and that may stay, count as plain ones from now on.
+void forget_earlier_changes(BuildRecords& records, const StateFolder& state, const KeptObjects& kept) {
   for (BuiltUnit& unit : records.units()) {
-    if (unit.fits_change(session) || unit.change.affected() || fs::exists(state.link(unit.unit.output)) ||
-        !kept.may_stay(unit)) {
+    if (unit.pass_key.empty() || unit.change.needs_pass || !unit.is_current || !kept.may_stay(unit) ||
+        fs::exists(state.link(unit.unit.output))) {
       continue;
     }
     unit.findings = {};
-    unit.change_key.clear();
+    unit.pass_key.clear();
     save_record(state.unit(unit.unit.output), std::vector<UnitRecord>{unit});
   }
 }
@@ -78,9 +75,8 @@ void forget_earlier_changes(BuildRecords& records, const Session& session, const
 bool remove_stale_outputs(BuildRecords& records, const SymbolChanges& symbols, const Session& session,
                           const StateFolder& state, const KeptObjects& kept, bool before_build) {
   if (before_build) remove_unfinished_outputs(session, state);
-  fs::remove_all(state.set_aside());
-  forget_earlier_changes(records, session, state, kept);
-  const std::set<const BuiltUnit*> in_the_way = kept.in_the_way(records, session);
+  forget_earlier_changes(records, state, kept);
+  const std::set<const BuiltUnit*> in_the_way = kept.in_the_way(records);
   Ages ages(session);
   std::set<const BuiltUnit*> stale;
   for (const BuiltUnit& unit : records.units()) {
@@ -90,27 +86,20 @@ bool remove_stale_outputs(BuildRecords& records, const SymbolChanges& symbols, c
       fs::remove(state.unit(output));
       continue;
     }
-    const bool is_wanted = !session.compares_machine_code() && unit.unit.kind == UnitKind::source &&
-                           overlooked_symbol(unit, symbols, records) != nullptr;
-    if (is_wanted) write_file(state.wanted(output), "");
     const bool was_replaced = !records.is_linked_output(output) && !BuildRecords::is_intact(unit);
     const bool is_in_doubt = !unit.findings.doubts.empty();  // perhaps only through a full disk
-    if (is_wanted && !before_build && !was_replaced && unit.fits_change(session) && !in_the_way.contains(&unit)) {
-      set_object_aside(unit, state);
-    }
-    if (is_wanted || !unit.fits_change(session) || in_the_way.contains(&unit) ||
+    if (!unit.fits_change() || in_the_way.contains(&unit) ||
         (before_build && exists && (was_replaced || is_in_doubt || ages.is_older_than_inputs(unit)))) {
       stale.insert(&unit);
       remove_output(output);
       fs::remove(state.unit(output));
     }
   }
-  if (session.compares_machine_code()) note_object_changes(records, session, state);
+  note_object_changes(records, session, state);
   bool must_build = !stale.empty();
   for (const BuiltLink& link : records.links()) {
     const bool has_its_probes =
-        fits_change(link, session) && (!session.compares_machine_code() || !link.observed ||
-                                       overlooked_changes(link, symbols, records, false).empty());
+        fits_change(link, session) && (!link.observed || !overlooked_changes(link, symbols, records).can_be_probed);
     if (!link.is_outdated && has_its_probes &&
         std::ranges::none_of(link.units, [&](auto* unit) { return stale.contains(unit); }))
       continue;

@@ -10,7 +10,7 @@ uint64_t nanoseconds_of(const statx_timestamp& time) { return time.tv_sec * uint
 
 struct statx status_of(const char* path) {
   struct statx status{};
-  statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_TYPE | STATX_CTIME | STATX_BTIME, &status);
+  statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_TYPE | STATX_ATIME | STATX_CTIME | STATX_BTIME, &status);
   return status;
 }
 
@@ -26,7 +26,8 @@ std::map<std::string, TouchedFile> files_touched_since(uint64_t time, const std:
   std::map<std::string, TouchedFile> touched;
   for (const std::string& path : paths) {
     const struct statx status = status_of(path.c_str());
-    const TouchedFile file{nanoseconds_of(status.stx_ctime), nanoseconds_of(status.stx_btime) > time};
+    const TouchedFile file{nanoseconds_of(status.stx_ctime), nanoseconds_of(status.stx_btime) > time,
+                           S_ISREG(status.stx_mode) ? nanoseconds_of(status.stx_atime) : 0};
     if (written.contains(path) || (S_ISDIR(status.stx_mode) ? file.is_new : file.changed > time)) touched[path] = file;
   }
   return touched;

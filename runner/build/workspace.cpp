@@ -9,11 +9,12 @@
 #include "runner/build/base_choice.h"
 #include "runner/build/build.h"
 #include "runner/build/build_variables.h"
-#include "runner/build/changed_symbols.h"
 #include "runner/build/configurer.h"
+#include "runner/build/entry_probed_links.h"
 #include "runner/build/leftovers.h"
 #include "runner/build/mentions.h"
 #include "runner/build/own_folders.h"
+#include "runner/build/refinement.h"
 #include "runner/build/stale_outputs.h"
 #include "runner/build/staleness.h"
 #include "runner/build/step_inputs.h"
@@ -56,7 +57,7 @@ struct Workspace::State {
   FileHashes hashes{state.path() / "hashes", paths};
   WorkTree tree{settings, repository, cache_dir};
   Leftovers leftovers{state.path() / "leftovers"};
-  KeptObjects kept{state, hashes};
+  KeptObjects kept{state};
   Configurer configurer{settings, state};
   StepInputs steps{settings, state, hashes};
   TreeGuard guard{tree};
@@ -70,7 +71,8 @@ struct Workspace::State {
   std::set<std::string> linked;
   uint64_t tests_since = 0;  // whatever changes from this time on is the tests' doing
   ManifestBlobs blobs;
-  bool was_repeated = false;  // the last build took more than one round
+  SymbolChanges symbols;      // between links
+  bool was_repeated = false;  // the build command ran twice
   std::string records_stamp;  // when they were last assessed
 
   std::string stamp_of_records() const { return file_stamp(state.units()) + file_stamp(state.links()); }
@@ -89,7 +91,7 @@ struct Workspace::State {
   // Only a folder of our own can be swept.
   bool watches_steps() const { return is_default_build_folder(settings) && !system->builds_anywhere(); }
 
-  void run_round(const Command& command) {
+  void run_build(const Command& command) {
     if (!watches_steps()) return run(command, activity ? &*activity : nullptr);
     BuildActivity seen;
     try {
@@ -174,10 +176,9 @@ struct Workspace::State {
                .base = project.base,
                .has_manifest = base_manifest.has_value(),
                .granularity = granularity()};
-    if (previous.compares_machine_code() != session.compares_machine_code()) outdate_objects(state);
+    if (base_manifest) session.widely_read = widely_read_files(*base_manifest);
     update_change();
     if (previous.change_id == session.change_id) session.seekers = previous.seekers;
-    fs::remove_all(state.wanted("").parent_path());
     // A ccache in front of the wrapper hashes this, and so never answers in the wrapper's place.
     write_file(state.path() / "nonce", std::to_string(std::chrono::system_clock::now().time_since_epoch().count()));
 
@@ -192,7 +193,7 @@ struct Workspace::State {
     system->configure([&](const Command& command) { run(command, &*activity); }, true);
   }
 
-  // A build may rewrite tracked files, so this is repeated after each round.
+  // A build may rewrite tracked files, so this is repeated after it.
   void update_change() {
     const ChangeSet changes = tree.changes_since(project.base.empty() ? project.commit : project.base);
     describe_change(project.base.empty() ? ChangeSet{} : changes, repository, state, session);
@@ -212,19 +213,19 @@ struct Workspace::State {
     return environment;
   }
 
-  // Returns whether the build must run (again).
-  bool prepare_round(BuildRecords& records, bool is_first) {
-    if (auto seekers = find_seekers(records, session); !std::ranges::includes(session.seekers, seekers)) {
+  // Returns whether it removed anything.
+  bool remove_stale(BuildRecords& records, bool before_build) {
+    auto seekers = find_seekers(records, base(), session);
+    if (!std::ranges::includes(session.seekers, seekers)) {
       session.seekers.merge(seekers);
       records.reload();
     }
     save_record(state.session(), session);  // a survey reads it
-    // Before the first round, the links are those of another change.
-    SymbolChanges symbols;
-    if (!is_first) compare_links(records, base(), session, state, symbols);
-    symbols = changed_symbols(records, session, std::move(symbols));
+    // Before the build, the links may be those of another change.
+    if (!before_build) compare_links(records, base(), session, state, symbols);
+    add_symbols_between_links(records, session, symbols);
     symbols.empty() ? void(fs::remove(state.symbols())) : save_record(state.symbols(), symbols);
-    return remove_stale_outputs(records, symbols, session, state, kept, is_first) || is_first;
+    return remove_stale_outputs(records, symbols, session, state, kept, before_build);
   }
 
   std::set<std::string> paths_in_build_folder() const {
@@ -240,28 +241,31 @@ struct Workspace::State {
     return found;
   }
 
-  // What one round finds can call for probes in other units, and those can find more.
-  void build_until_settled() {
-    constexpr int most_rounds = 8;
+  void build() {
     progress.stage("Building");
     Command command = system->build_command();
     command.environment = build_environment();
     const bool is_new_folder = !fs::exists(state.units()) || !fs::exists(state.links());
     BuildRecords records(session, state, hashes);
     if (watches_steps()) steps.start_build(records, project.commit);
-    for (int round = 0; round < most_rounds && prepare_round(records, round == 0); ++round) {
-      was_repeated = round > 0;
-      std::optional<Backdating> backdating;
-      if (round == 0 && system->builds_anywhere()) backdating.emplace(untracked_paths(), records);
-      if (round == 0 && is_new_folder && !system->builds_anywhere())
-        backdating.emplace(paths_in_build_folder(), records);
-      run_round(command);
+    const auto build_once = [&](const std::set<std::string>& backdated) {
+      std::optional<Backdating> backdating(std::in_place, backdated, records);
+      run_build(command);
       configurer.note_cache(*system);
       if (activity) save_record(saved_activity(), *activity);
       update_change();
       backdating.reset();
       records.reload();
-    }
+    };
+    remove_stale(records, true);
+    build_once(system->builds_anywhere() ? untracked_paths()
+               : is_new_folder           ? paths_in_build_folder()
+                                         : std::set<std::string>{});
+    // A few probes are known only now, such as those for a plug-in's symbols. But a second run also mends steps that a
+    // commit has put in the wrong order, and only a folder of our own can then be made afresh.
+    was_repeated = (watches_steps() || !changes_more_than_code()) && remove_stale(records, false);
+    if (was_repeated) build_once({});
+    save_record(state.session(), session);
     guard.check_after_build(project);
     take_stock(records);
     assess(records);
@@ -269,7 +273,7 @@ struct Workspace::State {
 
   void build_where_globs_allow() {
     try {
-      build_until_settled();
+      build();
     } catch (const Error&) {
       if (pending_interrupt() != 0 || !configurer.lists_own_folder() || !move_build_folder_out(settings)) throw;
       progress.note("The project's globs reach into .flakecov, so the build moves to " +
@@ -284,7 +288,7 @@ struct Workspace::State {
     choose_base(settings, repository, store, project);
     open_session();
     build_where_globs_allow();
-    // Steps in the wrong order come right in a second round.
+    // Steps in the wrong order come right the second time.
     return watches_steps() && (steps.finish_build(outputs, project.idle_slots, session.change_id) ||
                                (was_repeated && changes_more_than_code()));
   }
@@ -328,8 +332,8 @@ struct Workspace::State {
     head.later_outputs = std::move(later_outputs);
     const BuildFacts facts{session, state, records, head, base(), hashes};
     project.uncertain_inputs.clear();
-    project.idle_slots = kept.idle_slots(records, session);
-    kept.remember(records, session);
+    project.idle_slots = kept.idle_slots(records);
+    kept.remember(records);
     assess_files(facts, project);
     assess_programs(facts, project);
     assess_objects(facts, project);
@@ -409,6 +413,15 @@ BuiltProject Workspace::load() {
   }
   s.prepare_for_tests();
   return s.project;
+}
+
+void Workspace::refine(BuiltProject& project, const FailureHits& hits) {
+  State& s = *state_;
+  const std::set<Change> changes = changes_to_refine(project, hits);
+  if (changes.empty()) return;
+  s.progress.stage("Tracing changed functions to their lines");
+  const BuildRecords records(s.session, s.state, s.hashes);
+  apply_refinements(refine_changes(changes, project, records, s.session, s.state, s.settings.jobs), project);
 }
 
 void Workspace::note_result(bool blocks) {

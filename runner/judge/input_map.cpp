@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "runner/build/build_outputs.h"
 #include "support/paths.h"
 
 namespace flakecov {
@@ -98,6 +99,10 @@ Reach InputMap::reach_of(Access access, const ResolvedPath& path) {
   }
   if (access == Access::read && is_within(path.real, git_folder_)) {
     reach.add(catalog_.id_of(Change{".git", 0, "file", "holds the change, and tells of it", true}));
+  }
+  if (access == Access::read && project_.includes_differ && lists_includes(path.real) &&
+      (is_within(path.real, build_dir_) || is_within(path.real, root_))) {
+    reach.add(catalog_.id_of(Change{file_name(path.real), 0, "file", "lists includes, and those have changed", true}));
   }
   reach.add(folder_change(path.real));
   // A file can be made only in a folder that is there.

@@ -75,7 +75,7 @@ std::vector<HiddenFiles::Place> places_of_leftovers(const Settings& settings, co
 }  // namespace
 
 JudgedRun judge_suite(const Settings& settings, const BuiltProject& built, Suite& suite, Store& store,
-                      Progress& progress, const AfterTests& after_tests) {
+                      Progress& progress, const AfterTests& after_tests, const Refine& refine) {
   const int64_t started = std::chrono::system_clock::to_time_t(std::chrono::system_clock::now());
   const auto start = RunClock::now();
   const InfrastructureSigns signs(settings);
@@ -96,8 +96,9 @@ JudgedRun judge_suite(const Settings& settings, const BuiltProject& built, Suite
   if (settings.shard_count == 1 && ran_nothing(trials)) throw Error("no tests were found: the programs ran no case");
   check_test_count(count_cases(trials));
   JudgedRun judged{.runner_status = status_of_runner(built, trials)};
-  const BuiltProject project = after_tests(files_written_by(trials));
-  add_unseen_writes(trials, project);
+  BuiltProject project = after_tests(files_written_by(trials));
+  if (refine) refine(project, hits_of_failures(trials));
+  add_unseen_accesses(trials, project);
 
   Observer observer(settings, project, fingerprints, base, store, repository);
   const std::vector<Observation>& first_attempts = observer.observe(std::move(trials));
@@ -119,7 +120,7 @@ JudgedRun judge_suite(const Settings& settings, const BuiltProject& built, Suite
     hidden.reset();
     latest = after_tests(files_written_by(trials));
     if (!latest.tree_change.empty()) break;
-    add_unseen_writes(trials, latest);
+    add_unseen_accesses(trials, latest);
     ledger.enter(observer.observe(std::move(trials)), plan.tests, name_of(plan.strategy));
   }
 

@@ -42,26 +42,27 @@ const PathUse* LeftoverCheck::use_at_start_of(size_t first_attempt, std::string_
 }
 
 // What tests wrote in the folders that it listed. A static program may have seen anything.
-std::set<std::string_view> LeftoverCheck::written_in_sight_of(size_t execution) const {
+std::set<std::string_view> LeftoverCheck::written_in_sight_of(size_t execution, bool sees_all) const {
   const Scan& scan = *history_.nodes()[execution].scan;
+  sees_all |= scan.has_unwatched_program;
   std::set<std::string_view> paths;
   const auto has_listed = [](const auto& use) { return use.second.listed; };
-  if (!scan.has_unwatched_program && std::ranges::none_of(scan.uses, has_listed)) return paths;
+  if (!sees_all && std::ranges::none_of(scan.uses, has_listed)) return paths;
   for (const PathHistory::Node& node : history_.nodes()) {
     for (const auto& [path, use] : node.scan->uses) {
       if (!use.first_write || !path.starts_with('/')) continue;
       const auto folder = scan.uses.find(folder_of(path));
-      if (scan.has_unwatched_program || (folder != scan.uses.end() && has_listed(*folder))) paths.insert(path);
+      if (sees_all || (folder != scan.uses.end() && has_listed(*folder))) paths.insert(path);
     }
   }
   return paths;
 }
 
-std::set<std::string> LeftoverCheck::made_since(size_t first_attempt) const {
+std::set<std::string> LeftoverCheck::made_since(size_t first_attempt, bool all) const {
   const PathHistory::Node& first = history_.nodes()[first_attempt];
   std::set<std::string_view> seen;
   std::set<std::string> made;
-  for (const std::string_view path : written_in_sight_of(first_attempt)) {
+  for (const std::string_view path : written_in_sight_of(first_attempt, all)) {
     const PathUse* then = use_at_start_of(first_attempt, path, SIZE_MAX);
     // A trace does not tell whether a file that was opened to be emptied was there.
     if (then != nullptr && (then->found_absent() || was_born_since(std::string(path), first.lifetime().start) == true))
@@ -136,7 +137,7 @@ std::string_view LeftoverCheck::used_by(size_t retry) const {
     }
   }
   // What was made since is hidden, but what was removed or rewritten cannot be put back.
-  for (const std::string_view path : written_in_sight_of(retry)) {
+  for (const std::string_view path : written_in_sight_of(retry, false)) {
     const PathUse* then = use_at_start_of(*first_attempt, path, history_.nodes()[retry].round);
     if (then == nullptr || then->found_absent() || scan.uses.contains(path) || !is_in_project(path)) continue;
     const auto is_new = was_born_since(std::string(path), history_.nodes()[*first_attempt].lifetime().start);

@@ -13,14 +13,15 @@ class LeftoverCheck {
       : history_(history), project_folders_(std::move(project_folders)) {}
 
   // The paths that an execution or its retries used, and that tests have made since it started.
-  std::set<std::string> made_since(size_t first_attempt) const;
+  // With `all`, it is taken to have looked for every file.
+  std::set<std::string> made_since(size_t first_attempt, bool all) const;
 
   // A path that a retry found otherwise than its first attempt did, through the doing of a test; empty if there is
   // none.
   std::string_view used_by(size_t retry) const;
 
  private:
-  std::set<std::string_view> written_in_sight_of(size_t execution) const;
+  std::set<std::string_view> written_in_sight_of(size_t execution, bool sees_all) const;
   bool is_in_project(std::string_view path) const;
   std::optional<size_t> first_attempt_of(size_t retry) const;
   const PathUse* use_at_start_of(size_t first_attempt, std::string_view path, size_t before_round) const;

@@ -88,15 +88,21 @@ std::vector<TestResult> results_of(const Ledger& ledger, const Observer& observe
 
 void list_changes(const BuiltProject& project, const Ledger& ledger, Catalog& catalog, Run& run) {
   std::set<Change> code;
+  std::set<Change> unconfirmed;
   for (const Probe& probe : project.probes) code.insert(probe.change);
   for (const Module& module : project.modules) {
     code.insert(module.changes.begin(), module.changes.end());
     for (const TestBinding& binding : module.bindings) code.insert(binding.change);
   }
+  // Most of these are no change, which only a failure would have made it worth finding out.
+  for (const ChangedDefinition& definition : project.definitions) {
+    if (definition.is_provisional) unconfirmed.insert(definition.change);
+  }
   Reach reached;
   for (const TestRecord& record : ledger.records()) reached.add(record.direct);
-  std::ranges::copy_if(code, std::back_inserter(run.untested_changes),
-                       [&](const Change& change) { return !change.weak && !reached.has(catalog.id_of(change)); });
+  std::ranges::copy_if(code, std::back_inserter(run.untested_changes), [&](const Change& change) {
+    return !change.weak && !unconfirmed.contains(change) && !reached.has(catalog.id_of(change));
+  });
   for (const ChangedInput& input : project.inputs) {
     if (!(input.compiled || input.derived) || reached.has(catalog.id_of(input.change))) code.insert(input.change);
   }

@@ -90,7 +90,8 @@ RetryPlan plan_retries(const std::set<const TestRecord*>& due, RetryStrategy str
     reruns[number].is_whole = true;
   }
   for (const auto& [number, rerun] : reruns) {
-    plan.leftovers.merge(leftovers.made_since(number));
+    // A look that the C library makes by itself leaves no mark, and may be for what another test used to make first.
+    plan.leftovers.merge(leftovers.made_since(number, rerun.last != nullptr && !rerun.last->reordered.empty()));
     std::ranges::move(selections_for(rerun, strategy, settings.retry_alone), std::back_inserter(plan.selections));
   }
   return plan;

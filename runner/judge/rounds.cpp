@@ -128,6 +128,29 @@ std::vector<Trial> run_round(Suite& suite, const BuiltProject& project, const Ba
   return trials;
 }
 
+FailureHits hits_of_failures(const std::vector<Trial>& trials) {
+  FailureHits hits;
+  for (const Trial& trial : trials) {
+    if (!is_failure(trial.execution.outcome)) continue;
+    const Trace& trace = trial.execution.trace;
+    std::vector<bool> has_passed(trace.intervals.size());
+    for (const FrameworkProcess& process : trace.processes) {
+      if (std::ranges::none_of(process.cases, is_failure, &CaseRun::outcome)) continue;
+      for (const CaseRun& test : process.cases) {
+        for (size_t at = test.span.first; at < std::min(test.span.end, has_passed.size()); ++at)
+          has_passed[at] = test.outcome == Outcome::passed;
+      }
+    }
+    for (size_t at = 0; at < trace.intervals.size(); ++at) {
+      const Interval& interval = trace.intervals[at];
+      hits.all.insert(interval.slots.begin(), interval.slots.end());
+      if (!has_passed[at]) hits.direct.insert(interval.slots.begin(), interval.slots.end());
+      for (const std::string& module : interval.modules) hits.modules.insert(real_path(module));
+    }
+  }
+  return hits;
+}
+
 std::set<std::string> files_written_by(const std::vector<Trial>& trials) {
   std::set<std::string_view> spellings;
   for (const Trial& trial : trials) {

@@ -149,7 +149,7 @@ void Scanner::scan_glimpses(const Trial& trial, Scan& scan) {
 }
 
 void Scanner::scan_files(const Trial& trial, Scan& scan) {
-  for (const FileAccess& file : trial.unseen_writes) scan.uses[file.path].add(file.access);
+  for (const FileAccess& file : trial.unseen_accesses) scan.uses[file.path].add(file.access);
   const auto& intervals = trial.execution.trace.intervals;
   for (size_t i = 0; i < intervals.size(); ++i) {
     for (const FileAccess& file : intervals[i].files) scan_access(file, i, trial.execution, scan);

@@ -15,7 +15,7 @@ struct Trial {
   bool is_continuation = false;              // of one that crashed, and so without the cases that ran there
   bool is_added = false;                     // by the runner or the test command, and not selected
   std::shared_ptr<const KernelOpens> opens;  // of its round
-  std::vector<FileAccess> unseen_writes;
+  std::vector<FileAccess> unseen_accesses;
   bool compiled_meanwhile = false;
   bool follows_reset = false;  // the user's own command has put the files back
 };

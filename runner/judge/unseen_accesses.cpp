@@ -19,6 +19,40 @@ size_t traced_opens(const Scan& scan, const std::string& path) {
   return is_loaded ? UINT32_MAX : use != scan.uses.end() ? use->second.opens : 0;
 }
 
+// A file's time is that of the last tick of the kernel's clock.
+constexpr uint64_t longest_tick = 10'000'000;
+
+// The C library reads message catalogues, locales and time zones out of the watcher's sight.
+void add_unseen_reads(std::vector<Trial>& trials, const std::map<std::string, TouchedFile>& files) {
+  std::multimap<uint64_t, const std::string*> by_time;
+  for (const auto& [path, touch] : files) {
+    if (touch.read > touch.changed) by_time.emplace(touch.read, &path);
+  }
+  std::map<const std::string*, std::vector<Trial*>> suspects;
+  std::set<const std::string*> traced;
+  for (Trial& trial : trials) {
+    const Lifetime& lifetime = trial.execution.lifetime;
+    if (lifetime.start < longest_tick) continue;
+    const auto first = by_time.lower_bound(lifetime.start - longest_tick);
+    const auto end = by_time.upper_bound(lifetime.end);
+    std::set<std::string> names;  // since a path has many spellings
+    for (const Interval& interval : trial.execution.trace.intervals) {
+      for (const FileAccess& file : interval.files) {
+        if (first != end && (file.access == Access::read || file.access == Access::run))
+          names.insert(file_name(file.path));
+      }
+    }
+    for (auto read = first; read != end; ++read) {
+      names.contains(file_name(*read->second)) ? void(traced.insert(read->second))
+                                               : suspects[read->second].push_back(&trial);
+    }
+  }
+  for (const auto& [path, readers] : suspects) {
+    if (traced.contains(path)) continue;
+    for (Trial* trial : readers) trial->unseen_accesses.push_back({Access::read, *path});
+  }
+}
+
 using ScansByStart = std::unordered_map<uint64_t, Scan*>;
 
 std::vector<Scan*> scans_of(const std::set<uint64_t>& starts, const ScansByStart& by_start) {
@@ -43,12 +77,10 @@ void note_unseen_listings(const ChangedInput& input, const KernelOpens& opens, c
 
 }  // namespace
 
-void add_unseen_writes(std::vector<Trial>& trials, const BuiltProject& now) {
+void add_unseen_accesses(std::vector<Trial>& trials, const BuiltProject& now) {
   for (Trial& trial : trials) trial.compiled_meanwhile = now.compiled_in_tests;
   if (now.touched_files.empty()) return;
   const std::set<std::string> traced = files_written_by(trials);
-  // A file's time is that of the last tick of the kernel's clock.
-  constexpr uint64_t longest_tick = 10'000'000;
   std::multimap<uint64_t, FileAccess> by_time;
   for (const auto& [path, touch] : now.touched_files) {
     if (!traced.contains(path))
@@ -59,9 +91,10 @@ void add_unseen_writes(std::vector<Trial>& trials, const BuiltProject& now) {
     if (lifetime.start < longest_tick) continue;
     for (auto write = by_time.lower_bound(lifetime.start - longest_tick);
          write != by_time.end() && write->first <= lifetime.end; ++write) {
-      trial.unseen_writes.push_back(write->second);
+      trial.unseen_accesses.push_back(write->second);
     }
   }
+  add_unseen_reads(trials, now.touched_files);
 }
 
 std::set<std::string> doubt_unseen_reads(const std::vector<Trial>& trials, std::vector<Scan>& scans,

@@ -8,9 +8,9 @@ namespace flakecov {
 // The code of the doubt about a changed file that was opened out of the watcher's sight.
 inline constexpr std::string_view unseen_read = "unseen-read";
 
-// A file that changed with no trace to show by whom counts as written by each test that ran at that time. `now` is the
-// project after the round.
-void add_unseen_writes(std::vector<Trial>& trials, const BuiltProject& now);
+// A file that changed with no trace to show by whom counts as written by each test that ran at that time. Likewise for
+// the first read of a file that was written. `now` is the project after the round.
+void add_unseen_accesses(std::vector<Trial>& trials, const BuiltProject& now);
 
 // A changed file that was opened with no trace to show by whom is a doubt for each test that ran at that time. Returns
 // the files that were opened while no test ran.

@@ -36,7 +36,7 @@ class Surveyor {
       throw Error("--verify found no failure of an earlier `flakecov stress` in " + settings_.store.string());
     }
     std::vector<Trial> trials = run_round(suite_, project_, base_, candidates(), {});
-    add_unseen_writes(trials, workspace.after_tests(files_written_by(trials)));
+    add_unseen_accesses(trials, workspace.after_tests(files_written_by(trials)));
     const std::vector<Observation>& observations = observer_.observe(std::move(trials));
     if (pending_interrupt() != 0) throw Error("interrupted");
     gather(observations);

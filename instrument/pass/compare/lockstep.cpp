@@ -218,7 +218,9 @@ class Lockstep {
       worst = std::max(worst, values(path, base.getArgOperand(i), head.getArgOperand(i)));
     }
     const bool only_reports = is_assertion_handler(head.getCalledOperand()->getName());
-    return only_reports && worst != Match::different ? Match::same : worst;
+    if (!only_reports || worst == Match::different) return worst;
+    function_.reports_moved_text |= worst != Match::same;
+    return Match::same;
   }
 
   Match addresses(Path& path, const GEPOperator& base, const GEPOperator& head) {

@@ -26,7 +26,10 @@ Place MovedText::place_of(const llvm::Instruction* instruction) {
   if (location == nullptr || location->getLine() == 0) return {};
   const auto [file, is_new] = files_.try_emplace(location->getFile());
   if (is_new) file->second = real_path(fs::path(location->getDirectory().str()) / location->getFilename().str());
-  return {file->second, static_cast<int>(location->getLine())};
+  const int line = static_cast<int>(location->getLine());
+  const auto& written = (instruction->getModule() == base_.module.get() ? base_ : head_).written_places;
+  const auto found = written.empty() ? written.end() : written.find({file->second, line});
+  return found != written.end() ? found->second : Place{file->second, line};
 }
 
 Match MovedText::numbers(int64_t base, int64_t head, const llvm::Instruction* base_user,

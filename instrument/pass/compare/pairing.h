@@ -40,7 +40,8 @@ struct Reference {
 struct SymbolPair {
   const llvm::GlobalValue* base;
   const llvm::GlobalValue* head;
-  bool binding_differs = false;  // references may now lead elsewhere
+  bool binding_differs = false;     // references may now lead elsewhere
+  bool reports_moved_text = false;  // in an assertion, which is no difference
   std::vector<Difference> differences;
   std::vector<PathNode> paths{PathNode{}};
   std::vector<Reference> references;  // from code and data that is the same on both sides

@@ -9,13 +9,13 @@ namespace vfs = llvm::vfs;
 
 class BaseFileSystem : public vfs::ProxyFileSystem {
  public:
-  explicit BaseFileSystem(const BaseFiles& view) : ProxyFileSystem(vfs::getRealFileSystem()) {
+  explicit BaseFileSystem(const BaseFiles& view) : ProxyFileSystem(view.disk()) {
     for (const auto& [path, copy] : view.files()) {
       if (const auto status = getUnderlyingFS().status(path)) {
         present_[status->getUniqueID()] = copy;
       } else if (!copy.empty()) {
         deleted_[path] = copy;
-        for (fs::path gone = path; !fs::exists(gone); gone = gone.parent_path()) {
+        for (fs::path gone = path; !getUnderlyingFS().exists(gone.native()); gone = gone.parent_path()) {
           deleted_.try_emplace(gone);
           deleted_names_.insert(gone.filename());
         }
@@ -61,9 +61,6 @@ class BaseFileSystem : public vfs::ProxyFileSystem {
 
 }  // namespace
 
-llvm::IntrusiveRefCntPtr<vfs::FileSystem> file_system_for(const BaseFiles* view) {
-  if (view == nullptr) return vfs::getRealFileSystem();
-  return llvm::makeIntrusiveRefCnt<BaseFileSystem>(*view);
-}
+FileSystemPointer base_file_system(const BaseFiles& view) { return llvm::makeIntrusiveRefCnt<BaseFileSystem>(view); }
 
 }  // namespace flakecov

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <llvm/Support/VirtualFileSystem.h>
-
 #include "instrument/pass/base_files.h"
 
 namespace flakecov {
 
-// The disk, with every changed file as it was at the base. With no view, the disk as it is.
-llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> file_system_for(const BaseFiles* view);
+// Shows the files as they were.
+FileSystemPointer base_file_system(const BaseFiles& view);
 
 }  // namespace flakecov

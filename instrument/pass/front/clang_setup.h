@@ -3,11 +3,9 @@
 
 #include <clang/Frontend/CompilerInstance.h>
 
-#include "support/text.h"
+#include "instrument/pass/base_files.h"
 
 namespace flakecov {
-
-using FileSystemPointer = llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem>;
 
 // Null if the driver makes nothing of the command. Its complaints are dropped: they are about flags that only GCC
 // knows.

@@ -172,7 +172,7 @@ std::unique_ptr<Side> parse_side(const Unit& unit, const ParseOptions& options, 
   auto parsed = std::make_unique<Side>();
   Side& side = *parsed;
   const Words words = clang_flags(unit, options.compiler, options.fidelity);
-  const auto files = file_system_for(as_base ? &options.view : nullptr);
+  const auto files = as_base ? base_file_system(options.view) : options.view.disk();
   const auto invocation = invocation_for(words, files);
   if (invocation == nullptr) {
     side.error = "Clang does not accept its flags";

@@ -3,7 +3,6 @@
 #include <llvm/ADT/StringRef.h>
 
 #include "instrument/command/compiler_command.h"
-#include "instrument/redirect/redirection.h"
 #include "support/error.h"
 #include "support/hash.h"
 
@@ -86,20 +85,14 @@ RealCompiler ask_real_compiler(const Unit& unit, const StateFolder& state) {
   return compiler;
 }
 
-std::optional<std::string> preprocess_for_real(const Unit& unit, const BaseFiles* base) {
+std::optional<std::string> preprocess_for_real(const Unit& unit, const BaseCopies& copies) {
   Command command{{unit.compiler}};
   append(command.words, unit.codegen_flags);
   append(command.words, without_precompiled_header);
   append(command.words, unit.preprocessor_flags);
   append(command.words, {"-w", "-E", "-dD", "-x", unit.language, unit.source});
   Redirection redirection;
-  for (const auto& [path, copy] : base != nullptr ? base->files() : std::map<std::string, fs::path>{}) {
-    if (copy.empty()) {
-      redirection.hide(path);
-    } else if (const auto text = try_read_file(copy)) {
-      redirection.serve(path, *text);
-    }
-  }
+  serve_base_copies(copies, redirection);
   command.environment = redirection.environment();
   const TemporaryFolder folder;
   const fs::path output = folder.path() / "preprocessed";

@@ -17,8 +17,8 @@ FLAKECOV_RECORD(RealCompiler, target, include_folders, macros)
 // The answer is kept in the state folder. Throws if the compiler does not give one.
 RealCompiler ask_real_compiler(const Unit& unit, const StateFolder& state);
 
-// The real compiler's preprocessed text, with its #define lines. With `base`, it reads the files as they were.
-std::optional<std::string> preprocess_for_real(const Unit& unit, const BaseFiles* base);
+// The real compiler's preprocessed text, with its #define lines. It reads the copies in place of their files.
+std::optional<std::string> preprocess_for_real(const Unit& unit, const BaseCopies& copies);
 
 // File, then line, then what the preprocessor made of it.
 using PreprocessedLines = std::map<std::string, std::map<int, std::string>>;

@@ -290,6 +290,13 @@ void SiteMarker::note_text(SourceRange range, int site) {
   }
 }
 
+static bool has_plain_body(const FunctionDecl& function) {
+  const auto reaches_outside = [](const Decl* local) { return isa<TagDecl>(local) || local->isLocalExternDecl(); };
+  return isa_and_nonnull<CompoundStmt>(function.getBody()) && !function.isTemplateInstantiation() &&
+         !function.isConstexpr() && function.getDeclaredReturnType()->getContainedDeducedType() == nullptr &&
+         function.getParentFunctionOrMethod() == nullptr && llvm::none_of(function.decls(), reaches_outside);
+}
+
 Definition SiteMarker::describe(const Decl& declaration) {
   const auto* function = dyn_cast<FunctionDecl>(&declaration);
   const auto* variable = dyn_cast<VarDecl>(&declaration);
@@ -312,6 +319,8 @@ Definition SiteMarker::describe(const Decl& declaration) {
       record != nullptr && !record->isLambda() ? record->getQualifiedNameAsString() : definition.place.file;
   if (function != nullptr) {
     definition.statements = text->second;
+    if (has_plain_body(*cast<FunctionDecl>(defined)))
+      definition.plain_body_line = log_.place_of(defined->getBody()->getBeginLoc()).line;
     definition.foreign_options =
         log_.foreign_options_of(function->getNameAsString(), log_.index_of(written->getLocation()).value_or(0));
   } else if (variable != nullptr && variable->getInit() != nullptr && !variable->isStaticLocal()) {

@@ -82,8 +82,11 @@ void SourceLog::note_live(SourceLocation location) {
   if (std::exchange(last_live_, written) == written) return;
   const clang::PresumedLoc presumed = sources_.getPresumedLoc(written);
   if (presumed.isInvalid()) return;
-  side_.live_lines[real_name(presumed.getFilename())].insert(presumed.getLine());
-  if (statement_line_ == 0) statement_line_ = presumed.getLine();
+  const std::string& file = real_name(presumed.getFilename());
+  side_.live_lines[file].insert(presumed.getLine());
+  const bool may_be_renamed = sources_.hasLineTable() && presumed.getFileID().isInvalid();
+  if (may_be_renamed) side_.written_places.try_emplace({file, presumed.getLine()}, place_of(written));
+  if (statement_line_ == 0) statement_line_ = may_be_renamed ? place_of(written).line : presumed.getLine();
 }
 
 void SourceLog::add_pragma(llvm::StringRef text) {
@@ -166,13 +169,19 @@ bool SourceLog::is_ours(SourceLocation location) {
 }
 
 Place SourceLog::place_of(SourceLocation location) {
-  const clang::PresumedLoc presumed = sources_.getPresumedLoc(location);
+  clang::PresumedLoc presumed = sources_.getPresumedLoc(location);
   if (presumed.isInvalid()) return {};
+  // A generator's #line may name its input as seen from any folder.
+  if (presumed.getFileID().isInvalid()) {
+    const auto [exists, is_new] = existing_files_.try_emplace(presumed.getFilename());
+    if (is_new) exists->second = sources_.getFileManager().getVirtualFileSystem().exists(presumed.getFilename());
+    if (!exists->second) presumed = sources_.getPresumedLoc(location, false);
+  }
   return {real_name(presumed.getFilename()), static_cast<int>(presumed.getLine())};
 }
 
-int SourceLog::last_line_of(SourceLocation location) const {
-  return location.isInvalid() ? 0 : sources_.getPresumedLineNumber(sources_.getExpansionRange(location).getEnd());
+int SourceLog::last_line_of(SourceLocation location) {
+  return location.isInvalid() ? 0 : place_of(sources_.getExpansionRange(location).getEnd()).line;
 }
 
 }  // namespace flakecov

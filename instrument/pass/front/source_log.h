@@ -28,7 +28,7 @@ class SourceLog {
   std::optional<unsigned> index_of(clang::SourceLocation location) const;
   bool is_ours(clang::SourceLocation location);
   Place place_of(clang::SourceLocation location);
-  int last_line_of(clang::SourceLocation location) const;
+  int last_line_of(clang::SourceLocation location);
   std::string file_of(clang::SourceLocation file_location);
   size_t foreign_options_of(const std::string& function, unsigned token) const;
 
@@ -49,6 +49,7 @@ class SourceLog {
   std::vector<Token> tokens_;
   llvm::DenseMap<clang::SourceLocation, unsigned> indexes_;
   llvm::StringMap<std::string> real_names_;
+  llvm::StringMap<bool> existing_files_;
   llvm::DenseMap<clang::FileID, bool> our_files_;
   clang::SourceLocation last_live_;
   int statement_line_ = 0;

@@ -65,7 +65,7 @@ std::optional<Place> Describer::edited_label(const llvm::GlobalValue& function) 
 std::string Describer::edit_behind(const Place& place) {
   if (!edited_names_) edited_names_ = edited_names(head_, view_);
   const auto [text, is_new] = texts_.try_emplace(place.file);
-  if (is_new) text->second = try_read_file(place.file).value_or("");
+  if (is_new) text->second = view_.read(place.file);
   const auto lines = lines_of(text->second);
   if (place.line < 1 || place.line > std::ssize(lines)) return {};
   for (const std::string& name : identifiers_in(lines[place.line - 1])) {

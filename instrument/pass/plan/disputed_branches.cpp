@@ -42,14 +42,14 @@ void find_in_file(const std::string& file, const std::string& text, const SideAs
   }
 }
 
-std::vector<Branch> find_in_side(const SideAsPreprocessed& side, const BaseFiles* view) {
+std::vector<Branch> find_in_side(const SideAsPreprocessed& side, const BaseFiles& view, bool is_base) {
   std::set<std::string> files;
   for (const auto& [file, lines] : side.side.live_lines) files.insert(file);
   for (const auto& [file, lines] : side.real_lines) files.insert(file);
   std::vector<Branch> branches;
   for (const std::string& file : files) {
-    const bool has_copy = view != nullptr && view->files().contains(file);
-    find_in_file(file, try_read_file(has_copy ? view->files().at(file) : fs::path(file)).value_or(""), side, branches);
+    const bool has_copy = is_base && view.files().contains(file);
+    find_in_file(file, view.read(has_copy ? view.files().at(file).string() : file), side, branches);
   }
   return branches;
 }
@@ -58,8 +58,8 @@ std::vector<Branch> find_in_side(const SideAsPreprocessed& side, const BaseFiles
 
 std::vector<DisputedBranch> disputed_branches(const SideAsPreprocessed& base, const SideAsPreprocessed& head,
                                               const BaseFiles& view) {
-  std::vector<Branch> old_branches = find_in_side(base, &view);
-  const std::vector<Branch> branches = find_in_side(head, nullptr);
+  std::vector<Branch> old_branches = find_in_side(base, view, true);
+  const std::vector<Branch> branches = find_in_side(head, view, false);
   // A macro's body is not expanded, so it may use one of the macros that were edited.
   std::set<std::string> changeable = head.side.declared_names;
   for (const auto& [name, place] : branches.empty() ? EditedNames{} : edited_names(head.side, view))

@@ -1,9 +1,9 @@
 #include "instrument/pass/plan/insertions.h"
 
-#include "instrument/records/slot_list.h"
-
 namespace flakecov {
 namespace {
+
+bool are_weak(const std::set<Change>& changes) { return std::ranges::all_of(changes, &Change::weak); }
 
 void insert_at(const Site& site, const std::string& statements, std::set<Insertion>& insertions) {
   // At one offset, inner braces close first, and then outer ones open.
@@ -30,20 +30,24 @@ void insert_at(const Site& site, const std::string& statements, std::set<Inserti
 }  // namespace
 
 void write_probes(const std::map<int, std::set<Change>>& probes, const std::vector<Site>& sites, const Session& session,
-                  const StateFolder& state, PassResult& result) {
+                  const SlotSource& slots_for, PassResult& result) {
   if (probes.empty()) return;
-  SlotList slots(state);
+  Words owners;
+  for (const auto& [number, changes] : probes) {
+    // A unit in which everything counts as changed needs only one slot.
+    const Change& first = *changes.begin();
+    const bool is_whole_unit = changes.size() == 1 && first.kind == "flags";
+    owners.push_back(is_whole_unit ? first.file : sites[number].key() + (are_weak(changes) ? "w" : ""));
+  }
+  const std::vector<uint32_t> slots = slots_for(owners);
+  auto next_slot = slots.begin();
   std::map<int, std::string> own_text;
   std::map<int, std::string> hoisted_text;
   for (const auto& [number, changes] : probes) {
     const Site& site = sites[number];
-    const bool weak = llvm::all_of(changes, [](const Change& change) { return change.weak; });
-    // A unit in which everything counts as changed needs only one slot.
-    const Change& first = *changes.begin();
-    const uint32_t slot =
-        slots.slot_for(changes.size() == 1 && first.kind == "flags" ? first.file : site.key() + (weak ? "w" : ""));
+    const uint32_t slot = *next_slot++;
     for (const Change& change : changes) {
-      if (change.weak == weak) {
+      if (change.weak == are_weak(changes)) {
         result.findings.probes.insert({slot, change, session.display_path(site.place.file), site.place.line});
       }
     }
@@ -58,7 +62,6 @@ void write_probes(const std::map<int, std::set<Change>>& probes, const std::vect
       own_text[number] = hit + ";";
     }
   }
-  slots.save();
   for (const auto& [loop, text] : hoisted_text) own_text[loop] += text;
   for (const auto& [number, text] : own_text) {
     insert_at(sites[number], " " + text, result.insertions);

@@ -1,6 +1,7 @@
 #include "instrument/pass/plan/planner.h"
 
-#include "instrument/pass/plan/insertions.h"
+#include "instrument/objects/symbol_names.h"
+#include "instrument/pass/plan/explanations.h"
 #include "instrument/pass/plan/start_up_changes.h"
 
 namespace flakecov {
@@ -29,10 +30,9 @@ class Planner : Comparison {
     for (SymbolPair& pair : pairing_.pairs()) place_edits(pair);
     for (const GlobalValue& symbol : head.module->global_values()) place_if_new(symbol);
     if (everything) place_everywhere(*everything, [](const Definition&) { return true; });
-    for (const auto& [name, news] : elsewhere) apply(name, news);
     placement_.settle();
     for (const DisputedBranch& branch : disputed) place_dispute(branch);
-    if (!everything) lift_out_of_hot_leaves();
+    if (!everything && !only_explains) lift_out_of_hot_leaves();
     if (session.granularity == Granularity::whole_class) widen_to_classes();
     start_up_.hand_up_built_variables(placement_, everything ? &*everything : nullptr);
 
@@ -40,13 +40,25 @@ class Planner : Comparison {
     report_assembly();
     if (is_partial && reaches_beyond_probes()) return std::nullopt;
     export_changes();
-    findings_.compared = !is_partial;
-    PassResult result{std::move(findings_)};
-    write_probes(placement_.probes(), head.sites, session, state, result);
+    findings_.compared = true;
+    findings_.explanations = explain(base, head, pairing_, placement_);
+    findings_.explanations.only_bodies_differ = only_bodies_differ;
+    if (start_up_.has_any(placement_)) findings_.explanations.covered.insert(start_up_name);
+    PassResult result{findings_};
+    only_explains ? void(result.causes = causes())
+                  : write_probes(placement_.probes(), head.sites, session, slots_for, result);
     return result;
   }
 
  private:
+  std::map<std::string, Change> causes() {
+    std::map<std::string, Change> found = find_causes(head, pairing_, placement_);
+    std::set<Change> at_start = findings_.program_changes;
+    for (const TestBinding& binding : findings_.bindings) at_start.insert(binding.change);
+    if (!at_start.empty()) found[start_up_name] = *std::ranges::min_element(at_start, {}, &Change::weak);
+    return found;
+  }
+
   const Definition* own_definition(const Side& side, const GlobalValue* symbol) const {
     const Definition* definition = side.definition_of(symbol);
     return definition != nullptr && definition->is_ours ? definition : nullptr;
@@ -117,25 +129,9 @@ class Planner : Comparison {
     }
   }
 
-  void apply(const std::string& name, const SymbolChange& news) {
-    const GlobalValue* symbol = head.module->getNamedValue(name);
-    if (symbol == nullptr || symbol->hasLocalLinkage()) return;
-    findings_.applied[name] = news;
-    size_t found = 0;
-    for (size_t site = 0; site < head.sites.size() && !news.sites.empty(); ++site) {
-      if (placement_.holds_site(symbol, site) && news.sites.contains(head.sites[site].key())) {
-        placement_.probe(*symbol, site, news.change);
-        ++found;
-      }
-    }
-    if (!news.sites.empty() && (found >= news.sites.size() || symbol->isDeclaration())) return;
-    if (SymbolPair* pair = pairing_.pair_of(symbol)) placement_.hand_up(*pair, news.change);
-    if (!news.sites.empty()) findings_.exported[name] = {news.change, {}, true};
-  }
-
   // Only an edit outside the functions can change what untouched text means.
   bool declarations_may_differ() {
-    if (flags_differ || !findings_.applied.empty()) return true;
+    if (flags_differ) return true;
     for (const auto& [file, lines] : head.live_lines) {
       for (const Hunk& hunk : view.hunks(file)) {
         const Place first{file, hunk.head_start - 1};
@@ -186,12 +182,10 @@ class Planner : Comparison {
     }
   }
 
-  // Not where other units would have to be built again to follow suit.
+  // Not where other units call it.
   void lift_out_of_hot_leaves() {
     for (SymbolPair& pair : pairing_.pairs()) {
-      if (!is_sole_definition(*pair.head) && !findings_.applied.contains(pair.head->getName().str())) {
-        placement_.lift_out_of_hot_leaf(pair);
-      }
+      if (!is_sole_definition(*pair.head)) placement_.lift_out_of_hot_leaf(pair);
     }
   }
 
@@ -211,7 +205,7 @@ class Planner : Comparison {
 
   bool reaches_beyond_probes() const {
     return placement_.has_handed_up() || !findings_.program_changes.empty() || !findings_.bindings.empty() ||
-           !findings_.doubts.empty() || !findings_.applied.empty();
+           !findings_.doubts.empty();
   }
 
   void report_assembly() {
@@ -231,17 +225,14 @@ class Planner : Comparison {
       const Change* handed_up = placement_.handed_up(pair);
       const bool is_defined = !pair.head->isDeclaration() || is_sole_definition(*pair.base);
       if (handed_up != nullptr && is_defined) {
-        findings_.exported[name] = {*handed_up, {}, !is_sole_definition(*pair.head) && !is_sole_definition(*pair.base)};
-      } else if (handed_up == nullptr && !pair.references.empty()) {
-        findings_.relies_on.insert(std::hash<std::string>()(name));
+        findings_.exported[name] = {*handed_up, !is_sole_definition(*pair.head) && !is_sole_definition(*pair.base)};
       }
     }
     for (const Function& function : *head.module) {
       const std::set<int>& sites = placement_.sites_probed_in(&function);
       if (!is_mergeable(function) || sites.empty() || findings_.exported.contains(function.getName().str())) continue;
-      SymbolChange news{{.weak = true}, {}, true};
+      SymbolChange news{.change = {.weak = true}, .mergeable = true, .is_probed = true};
       for (const int site : sites) {
-        news.sites.insert(head.sites[site].key());
         for (const Change& change : placement_.probes().at(site)) {
           if (news.change.kind.empty() || (news.change.weak && !change.weak)) news.change = change;
         }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "instrument/pass/plan/disputed_branches.h"
+#include "instrument/pass/plan/insertions.h"
 
 namespace flakecov {
 
@@ -9,12 +10,13 @@ struct Comparison {
   const Side& head;
   const BaseFiles& view;
   const Session& session;
-  const StateFolder& state;
+  const SlotSource& slots_for;
   std::optional<Change> everything;  // set if all of the unit counts as changed
   std::vector<DisputedBranch> disputed;
-  SymbolChanges elsewhere;  // what other units have found
   bool flags_differ = false;
-  bool is_partial = false;  // the sides lack some functions, all of which are the same on both
+  bool only_bodies_differ = false;
+  bool only_explains = false;  // see PassRequest
+  bool is_partial = false;     // the sides lack some functions, all of which are the same on both
 };
 
 // Compares the sides, and turns every difference into probes, or into news for other units and for the program.

@@ -83,6 +83,13 @@ void StartUpChanges::bind_to_test(const StartUpItem& item, const Change& change,
   findings.bindings.insert(binding);
 }
 
+bool StartUpChanges::has_any(const Placement& placement) {
+  return std::ranges::any_of(entries_, [&](const Entry& entry) {
+    const auto change = change_of(entry, placement);
+    return entry.is_out_of_order || (change && change->kind != "moved-line");
+  });
+}
+
 void StartUpChanges::report(const Placement& placement, Findings& findings) {
   for (const Entry& entry : entries_) {
     auto change = change_of(entry, placement);

@@ -16,6 +16,8 @@ class StartUpChanges {
   void hand_up_built_variables(Placement& placement, const Change* everything);
   // After it has.
   void report(const Placement& placement, Findings& findings);
+  // Whether any item came, went, moved or changed.
+  bool has_any(const Placement& placement);
 
  private:
   struct Entry {

@@ -25,7 +25,7 @@ std::set<std::string> probed_functions(const std::string& compiler, const Words&
   }
   std::vector<LinkedObject> objects;
   objects.reserve(units.size());
-  for (size_t i = 0; i < units.size(); ++i) objects.push_back({heads[i], {{bases[i]}}});
+  for (size_t i = 0; i < units.size(); ++i) objects.push_back({heads[i], {FormerObject{bases[i]}}});
   const std::vector<ObjectPlan> plans = plan_entry_probes(objects, {}, [&](const SymbolFingerprint& copy) {
     return std::ranges::any_of(bases, [&](const auto& base) { return base.find(copy.key) == copy.fingerprint; });
   });
