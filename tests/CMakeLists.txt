@@ -12,6 +12,8 @@ foreach(folder IN LISTS folders)
   target_compile_definitions(${folder}_test PRIVATE FLAKECOV_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
   add_test(NAME unit.${folder} COMMAND ${folder}_test)
 endforeach()
+# Clang is told not to free what it has parsed.
+set_tests_properties(unit.pass PROPERTIES ENVIRONMENT_MODIFICATION "ASAN_OPTIONS=string_append::detect_leaks=0")
 
 # One test for each file of e2e/. They use the programs of this build as a user would.
 find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
@@ -44,7 +46,8 @@ flakecov_cases(builds builds)
 flakecov_cases(precompiled-clang builds ${clang} --only precompiled)
 flakecov_cases(processes processes)
 flakecov_cases(symbols-function symbols --granularity function --mode fresh)
-flakecov_cases(machine-code machine-code --granularity function)
+flakecov_cases(machine-code machine-code)
+flakecov_cases(machine-code-clang machine-code ${clang} --mode fresh)
 
 # The fuzz targets are always compiled, so that they cannot rot, and linked only with FLAKECOV_FUZZ.
 file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.cpp)

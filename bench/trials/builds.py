@@ -170,12 +170,6 @@ class FlakecovBuild(Build):
         done, self.build_report = self.call("build", [])
         return done
 
-    def findings(self) -> set[str]:
-        """What the last build found: each probe, and each change or doubt that reaches a whole program."""
-        found = [*self.build_report["probes"], *(item for module in self.build_report["modules"]
-                                                 for item in module["changes"] + module["doubts"])]
-        return {json.dumps(item, sort_keys=True).replace(str(self.folder), "") for item in found}
-
     def test(self, limits: Limits | None = None) -> Finished:
         words = [*(f"--test-arg={word}" for word in self.subject.test_args), *(["--isolate"] if self.isolate else []),
                  *self.run_options,

@@ -241,6 +241,15 @@ struct Workspace::State {
     return found;
   }
 
+  // Besides objects, programs and the build system's own.
+  bool has_made_files_since(uint64_t time, const BuildRecords& records) {
+    std::set<std::string> made;
+    for (const auto& [path, touch] : files_touched_since(time - 1, untracked_paths(), {})) made.insert(path);
+    return std::ranges::any_of(describe_outputs(made, records, hashes), [](const auto& output) {
+      return output.second.kind == OutputKind::file && !contains(output.first, "/CMakeFiles/");
+    });
+  }
+
   void build() {
     progress.stage("Building");
     Command command = system->build_command();
@@ -258,12 +267,14 @@ struct Workspace::State {
       records.reload();
     };
     remove_stale(records, true);
+    const uint64_t started = file_system_time(state.path() / "build-started");
     build_once(system->builds_anywhere() ? untracked_paths()
                : is_new_folder           ? paths_in_build_folder()
                                          : std::set<std::string>{});
     // A few probes are known only now, such as those for a plug-in's symbols. But a second run also mends steps that a
     // commit has put in the wrong order, and only a folder of our own can then be made afresh.
-    was_repeated = (watches_steps() || !changes_more_than_code()) && remove_stale(records, false);
+    const bool may_repeat = watches_steps() || !changes_more_than_code() || !has_made_files_since(started, records);
+    was_repeated = may_repeat && remove_stale(records, false);
     if (was_repeated) build_once({});
     save_record(state.session(), session);
     guard.check_after_build(project);

@@ -183,7 +183,7 @@ def test_replay_gives_clearance_and_overhead(sums):
     sums.edit("check.c", "next(1) != 3", "next(2) != 4")
     sums.commit()
     done, summary = bench(sums, "replay", "HEAD~1..HEAD", "--repeats", "1", "--variant", "gcov",
-                          "--variant", "no-shortcuts", "--per-test-cost", "1")
+                          "--variant", "statement", "--per-test-cost", "1")
     assert (done.returncode, summary["faults"]) == (0, {})
     assert summary["clearance"]["flakecov, code commits"] == {"flaky": 1, "suspect": 1}
     assert summary["clearance"]["changed-file, code commits"] == {"suspect": 2}
@@ -191,15 +191,6 @@ def test_replay_gives_clearance_and_overhead(sums):
     assert (sums.root.parent / "work/overhead.png").read_bytes().startswith(b"\x89PNG")
     tables = sums.sh(SOURCES / "bench/replay-tables", "sums=../work", "--out", "..").stdout
     assert "| sums | 1 (1) | 2 | 50 (50) |" in tables
-
-
-def test_replay_reports_a_probe_that_a_shortcut_lost(sums):
-    sums.edit("sums.h", "STEP 2", "STEP (1 + 1)")
-    commit = sums.commit()
-    liar = flakecov_that_lies(sums, "import os\nif 'FLAKECOV_NO_SHORTCUTS' not in os.environ: report['probes'] = []")
-    done, summary = bench(sums, "replay", "HEAD~1..HEAD", *COMMANDS, "--repeats", "0", "--variant", "no-shortcuts",
-                          flakecov=liar)
-    assert done.returncode == 1 and summary["faults"][commit][0].startswith("a shortcut lost")
 
 
 def test_edit_cost_times_the_edits_that_take_a_probe(sums):

@@ -15,7 +15,9 @@ using testing::IsEmpty;
 using testing::Not;
 
 // The functions that get a probe, and "start-up" for a change that reaches the whole program.
-std::set<std::string> probed_functions(const std::string& compiler, const Words& units) {
+// With `findings`, Clang has compared the first unit.
+std::set<std::string> probed_functions(const std::string& compiler, const Words& units,
+                                       const Findings* findings = nullptr) {
   Words heads;
   std::vector<FingerprintTable> bases;
   for (const std::string& unit : units) {
@@ -26,6 +28,8 @@ std::set<std::string> probed_functions(const std::string& compiler, const Words&
   std::vector<LinkedObject> objects;
   objects.reserve(units.size());
   for (size_t i = 0; i < units.size(); ++i) objects.push_back({heads[i], {FormerObject{bases[i]}}});
+  objects.front().bases.front().findings = findings;
+  objects.front().bases.front().may_inline = !contains(compiler, "-O0");
   const std::vector<ObjectPlan> plans = plan_entry_probes(objects, {}, [&](const SymbolFingerprint& copy) {
     return std::ranges::any_of(bases, [&](const auto& base) { return base.find(copy.key) == copy.fingerprint; });
   });
@@ -44,6 +48,9 @@ class ChangedFunctions : public testing::TestWithParam<const char*> {
  protected:
   static std::set<std::string> in_c(const Words& units, const std::string& flags = "") {
     return probed_functions(GetParam() + (" -x c " + flags), units);
+  }
+  static std::set<std::string> under(const Findings& findings, const Words& units) {
+    return probed_functions(GetParam() + std::string(" -x c"), units, &findings);
   }
   static std::set<std::string> in_cxx(const Words& units) {
     return probed_functions(GetParam() + std::string(" -x c++"), units);
@@ -166,6 +173,25 @@ TEST_P(ChangedFunctions, ExactlyTheEditedOnesOfManyFunctionsAreChanged) {
   EXPECT_EQ(in_c({unit}), edited);
 }
 
+TEST_P(ChangedFunctions, TheFloorCatchesWhatHasNeitherAProbeNorAReason) {
+  const std::string unit = R"(static volatile char window __attribute__((section("flakecov_windows"), used));
+                              int report(int);
+                              __attribute__((noinline)) int probed(void) { «|window = 1;» return report(«1|2»); }
+                              int moved(void) { return report(«10|11»); }
+                              int moved_and_more(void) { return report(«10|11») «|+ report(0)»; }
+                              int covered(void) { return «1|report(0)»; }
+                              int unexplained(void) { return report(«10|11»); })";
+  const Findings findings{.explanations = {.covered = {"covered"}, .moved = {"moved", "moved_and_more"}}};
+  EXPECT_THAT(under(findings, {unit}), ElementsAre("moved_and_more", "unexplained"));
+}
+
+TEST_P(ChangedFunctions, ASymbolThatClangFoundChangedReachesOnlyOtherUnits) {
+  const Findings findings{.exported = {{"table", {}}}, .explanations = {.covered = {"table"}}};
+  EXPECT_THAT(under(findings, {"int table[] = {«1|2»}; int own(void) { return *table; }",
+                               "extern int table[]; int other(void) { return *table; } int none(void) { return 0; }"}),
+              ElementsAre("other"));
+}
+
 TEST(ObjectReader, RefusesWhatHoldsNoFinalMachineCode) {
   for (const char* compiler :
        {"gcc -x c -flto", "gcc -x c -flto -ffat-lto-objects", "clang-19 -x c -flto", "gcc -x c -m32"}) {
@@ -176,7 +202,8 @@ TEST(ObjectReader, RefusesWhatHoldsNoFinalMachineCode) {
 TEST(ObjectReader, AnObjectThatIsCutShortIsAFault) {
   const std::string bytes = compile_snippet("gcc -x c", "int f(void) { return 1; }");
   for (size_t size = 0; size < bytes.size(); size += 7) {
-    const auto plans = plan_entry_probes({{std::string_view(bytes).substr(0, size), {{}}}}, {}, {});
+    const auto plans =
+        plan_entry_probes({{std::string_view(bytes).substr(0, size), {FormerObject{FingerprintTable()}}}}, {}, {});
     EXPECT_THAT(plans.at(0).fault, Not(IsEmpty())) << size;
   }
 }
