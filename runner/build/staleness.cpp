@@ -87,7 +87,8 @@ bool remove_stale_outputs(BuildRecords& records, const SymbolChanges& symbols, c
       continue;
     }
     const bool was_replaced = !records.is_linked_output(output) && !BuildRecords::is_intact(unit);
-    const bool is_in_doubt = !unit.findings.doubts.empty();  // perhaps only through a full disk
+    // Clang may have given up only through a full disk.
+    const bool is_in_doubt = !unit.findings.doubts.empty() || (!unit.pass_key.empty() && !unit.findings.compared);
     if (!unit.fits_change() || in_the_way.contains(&unit) ||
         (before_build && exists && (was_replaced || is_in_doubt || ages.is_older_than_inputs(unit)))) {
       stale.insert(&unit);

@@ -91,7 +91,7 @@ std::string Confirmation::reason_in(const Observation& source, const Attempt& at
   if (const std::set<std::string> rivals = suspected_rivals(source); !rivals.empty()) {
     return fmt::format("it collided with the test {}, and may do so in every run", *rivals.begin());
   }
-  if (std::string named = named_files_.named_by(source); !named.empty()) return named;
+  if (std::string named = named_files_.named_by(source, observer_.history()); !named.empty()) return named;
   const Catalog& catalog = observer_.catalog();
   const auto holds_change = [&](const KnownModule* module) {
     return !catalog.changes(module->everything(), 1).empty();

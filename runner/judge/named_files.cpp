@@ -64,7 +64,7 @@ const std::string& NamedFiles::named_in_file(const std::string& path) const {
                                     ", which can no longer be searched for the names of changed files";
 }
 
-std::string NamedFiles::named_by(const Observation& test) const {
+std::string NamedFiles::named_by(const Observation& test, const PathHistory& history) const {
   if (edited_sources_.empty() && came_or_went_.empty()) return "";
   const SuiteTest& definition = test.trial->execution.test;
   Words texts = definition.command;
@@ -74,9 +74,10 @@ std::string NamedFiles::named_by(const Observation& test) const {
     if (named.empty()) named = named_in_file(module->path);
   }
   for (const auto& [path, use] : test.scan->uses) {
-    if (named.empty() && use.read && (is_within(path, root_) || is_within(path, definition.directory))) {
+    if (!named.empty() || !use.read || !(is_within(path, root_) || is_within(path, definition.directory))) continue;
+    // A program is sought in places where it never was.
+    if (std::error_code missing; fs::exists(path, missing) || history.writers_of(path) != nullptr)
       named = named_in_file(std::string(path));
-    }
   }
   return named;
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "runner/judge/observation.h"
+#include "runner/judge/path_history.h"
 
 namespace flakecov {
 
@@ -12,7 +13,7 @@ class NamedFiles {
   NamedFiles(const BuiltProject& project, fs::path root);
 
   // What the test names of the change, or may name, as a clause; empty if nothing.
-  std::string named_by(const Observation& test) const;
+  std::string named_by(const Observation& test, const PathHistory& history) const;
 
  private:
   std::string named_in(std::string_view text) const;

@@ -38,7 +38,7 @@ void add_unseen_reads(std::vector<Trial>& trials, const std::map<std::string, To
     std::set<std::string> names;  // since a path has many spellings
     for (const Interval& interval : trial.execution.trace.intervals) {
       for (const FileAccess& file : interval.files) {
-        if (first != end && (file.access == Access::read || file.access == Access::run))
+        if (first != end && file.access != Access::look && file.access != Access::miss)
           names.insert(file_name(file.path));
       }
     }

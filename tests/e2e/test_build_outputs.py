@@ -110,3 +110,20 @@ def test_a_temporary_file_that_an_earlier_run_left_does_not_reach_its_writer(pro
     assert judge(project).status == 0
     project.flake.touch()
     assert project.flakecov("run", "--base", "HEAD~").verdict("t") == "flaky"
+
+
+@pytest.mark.parametrize("header", ['"ui.h"', "<stdio.h>"])
+def test_a_test_that_reads_the_builds_list_of_includes(project, header):
+    layering = shell_test("layering", "! ninja -t deps | grep -e ui.h -e stdio.h")
+    create(project, "add_library(core core.c)\n" + layering, files={"core.c": "int core;\n", "ui.h": ""})
+    project.edit("core.c", "int", f"#include {header}\nint")
+    assert judge(project).verdict("layering") == "likely-flaky"
+
+
+def test_a_new_case_that_ctest_discovers_costs_the_others_no_retry(project):
+    source = '#include <gtest/gtest.h>\nTEST(S, Old) { EXPECT_TRUE(access(getenv("FLAKE_FILE"), F_OK)); }\n'
+    create(project, "enable_language(CXX)\ninclude(GoogleTest)\nadd_executable(t t.cpp)\n"
+                    "target_link_libraries(t gtest gtest_main pthread)\ngtest_discover_tests(t)\n", files={"t.cpp": source})
+    project.write({"t.cpp": source + "TEST(S, New) {}\n"})
+    project.flake.touch()
+    assert judge(project).verdict("S.Old") == "flaky"

@@ -1,5 +1,6 @@
 """Changes that reach a test out of the watcher's sight, or through what it shares with other processes."""
 
+import os
 import subprocess
 
 import pytest
@@ -286,3 +287,42 @@ def test_a_flaky_crash_does_not_part_a_case_from_the_changed_one_that_breaks_it(
     project.flake.touch()
     result = judge(project)
     assert (result.status, result.verdict("S.Victim")) == (1, "likely-flaky")
+
+
+@pytest.mark.parametrize("take, wish", [
+    ("flock(fd, LOCK_EX)", "flock(fd, LOCK_EX | LOCK_NB)"),
+    ("fcntl(fd, F_OFD_SETLK, &(struct flock){F_RDLCK})", "fcntl(fd, F_OFD_SETLK, &(struct flock){F_WRLCK})")])
+def test_a_lock_that_a_changed_test_leaves_held_reaches_the_next(project, take, wish):
+    head = "#define _GNU_SOURCE\n#include <sys/file.h>\n#include <unistd.h>\nint main(void) {\n"
+    holder = f'{head}  int fd = open("db", O_RDONLY);\n  {take};\n  close(fd);\n' \
+             "  if (!fork()) { close(1); close(2); sleep(3); }\n}\n"
+    create(project, 'file(TOUCH ${CMAKE_BINARY_DIR}/db)\nadd_executable(a a.c)\nadd_executable(b b.c)\n'
+                    "add_test(a a)\nadd_test(b b)\n",
+           files={"a.c": holder, "b.c": f'{head}  int fd = open("db", O_RDWR);\n  return {wish} != 0;\n}}\n'})
+    project.edit("a.c", "  close(fd);\n", "")
+    assert judge(project, "--retries", "0").verdict("b") == "likely-flaky"
+
+
+UNSEEN_READER = """
+    #include <fcntl.h>
+    #include <sys/syscall.h>
+    #include <unistd.h>
+    int main(void) {
+      char byte = 0;
+      usleep(30000);
+      return read(syscall(SYS_openat, AT_FDCWD, "made", O_RDONLY), &byte, 1) != 1 || byte != '1';
+    }
+"""
+WRITER = '#include <stdio.h>\nint main(void) {\n  return fputs("1", fopen("made", "w")) < 0;\n}\n'
+
+
+@pytest.mark.parametrize("edit", [("w.c", '"1"', '"2"'),
+                                  ("CMakeLists.txt", "add_test(w w)\nadd_test(r r)", "add_test(r r)\nadd_test(w w)")])
+def test_another_tests_file_that_is_read_out_of_sight(project, edit):
+    create(project, "add_executable(w w.c)\nadd_executable(r r.c)\nadd_test(w w)\nadd_test(r r)\n",
+           files={"w.c": WRITER, "r.c": UNSEEN_READER})
+    if os.statvfs(project.root).f_flag & os.ST_NOATIME and edit[0] == "w.c":
+        pytest.skip("this file system keeps no times of access")
+    project.edit(*edit)
+    result = judge(project)
+    assert (result.status, result.verdict("r")) == (1, "likely-flaky")

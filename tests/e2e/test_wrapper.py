@@ -43,7 +43,7 @@ def test_under_the_compilers_name_it_finds_the_real_one(edited, tmp_path):
     assert done.stdout == edited.sh("/usr/bin/gcc", "-dumpversion").stdout
 
 
-def test_an_unaffected_unit_keeps_its_command(project, tmp_path):
+def test_an_unaffected_unit_only_gains_the_section_flags(project, tmp_path):
     spy = tmp_path / "spy-cc"
     spy.write_text(f'#!/bin/sh\necho "$*" >> {tmp_path}/calls\nexec gcc "$@"\n')
     spy.chmod(0o755)
@@ -57,7 +57,7 @@ def test_an_unaffected_unit_keeps_its_command(project, tmp_path):
     listed = json.loads((project.root / ".flakecov/build/compile_commands.json").read_text())[0]
     calls = [call.split() for call in (tmp_path / "calls").read_text().splitlines() if "more.dir/other.c.o" in call]
     depfile_words = ["-MD", "-MT", "CMakeFiles/more.dir/other.c.o", "-MF", "CMakeFiles/more.dir/other.c.o.d"]
-    assert calls == [depfile_words + shlex.split(listed["command"])[1:]]
+    assert calls == [["-ffunction-sections", "-fdata-sections"] + depfile_words + shlex.split(listed["command"])[1:]]
 
 
 @pytest.mark.parametrize("cc", COMPILERS)
