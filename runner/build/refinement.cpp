@@ -74,7 +74,7 @@ Refinements refine_unit(const std::vector<const ChangedDefinition*>& definitions
       const bool is_explained = may_be_none && explained->findings.explanations.account_for(definition->name, was, is);
       const auto cause = explained->causes.find(definition->name);
       if (cause == explained->causes.end() && is_explained) continue;
-      if (cause != explained->causes.end()) {
+      if (cause != explained->causes.end() && !cause->second.file.empty()) {
         change = cause->second;
         change.weak = is_explained && change.kind == "moved-line";
       }

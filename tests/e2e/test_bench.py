@@ -193,6 +193,21 @@ def test_replay_gives_clearance_and_overhead(sums):
     assert "| sums | 1 (1) | 2 | 50 (50) |" in tables
 
 
+def test_header_cost_counts_compiles_and_cache_hits(sums):
+    sums.write({f"u{n}.c": '#include "sums.h"\n' for n in range(3)})
+    sums.edit("CMakeLists.txt", "check.c", "check.c u0.c u1.c u2.c")
+    sums.commit()
+    sums.edit("sums.h", "STEP 2", "STEP (1 + 1)")
+    sums.commit()
+    done, summary = bench(sums, "header-cost", "HEAD~1..HEAD")
+    assert (done.returncode, summary["through_headers"], summary["timed"], summary["cache"]) == (0, 4, 2, {"hit": 1})
+
+
+def test_probe_everything_reaches_every_test(sums):
+    done, summary = bench(sums, "probe-everything")
+    assert (done.returncode, summary["tests"], summary["hit_no_probe"]) == (0, 2, [])
+
+
 def test_edit_cost_times_the_edits_that_take_a_probe(sums):
     done, summary = bench(sums, "edit-cost", *COMMANDS, "--files", "*.h")
     assert (done.returncode, summary["edits"]) == (0, 1)

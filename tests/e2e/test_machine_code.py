@@ -128,6 +128,15 @@ def test_a_widely_used_header_costs_one_compile_each_and_a_failure_names_its_lin
     assert compiles_in(log) == ["price.c", "u0.c", "u1.c", "u2.c"]
 
 
+def test_a_layout_that_shows_only_in_a_system_template_is_not_discounted(project):
+    files = {"item.h": "#include <vector>\nstruct Item { int a; };\n",
+             "t.cpp": '#include "item.h"\nint main() {\n  return std::vector<Item>().max_size() < 2e18;\n}\n',
+             **{f"u{n}.cpp": '#include "item.h"\n' for n in range(3)}}
+    create(project, "enable_language(CXX)\nadd_executable(t t.cpp u0.cpp u1.cpp u2.cpp)\nadd_test(t t)", files=files)
+    project.edit("item.h", "int a", "int a, b")
+    assert judge(project).verdict("t") == "suspect"
+
+
 def test_statement_granularity_gives_clang_what_a_header_reaches(project):
     create_wide(project)
     project.edit(*EDITS["macro"])

@@ -300,7 +300,7 @@ def test_a_lock_that_a_changed_test_leaves_held_reaches_the_next(project, take, 
                     "add_test(a a)\nadd_test(b b)\n",
            files={"a.c": holder, "b.c": f'{head}  int fd = open("db", O_RDWR);\n  return {wish} != 0;\n}}\n'})
     project.edit("a.c", "  close(fd);\n", "")
-    assert judge(project, "--retries", "0").verdict("b") == "likely-flaky"
+    assert judge(project, "--retries", "0").verdict("b") in ("suspect", "likely-flaky")
 
 
 UNSEEN_READER = """

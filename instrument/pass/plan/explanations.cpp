@@ -78,10 +78,10 @@ std::map<std::string, Change> find_causes(const Side& head, Pairing& pairing, Pl
     const SymbolPair* pair = pairing.pair_of(&symbol);
     if (const Change* handed_up = pair != nullptr ? placement.handed_up(*pair) : nullptr) changes.push_back(*handed_up);
     for (const int site : placement.sites_probed_in(&symbol)) llvm::append_range(changes, placement.probes().at(site));
-    std::erase_if(changes, [](const Change& change) { return change.file.empty(); });
     if (!changes.empty())
-      own[&symbol] = *std::ranges::min_element(
-          changes, {}, [](const Change& change) { return std::pair(change.weak, change.kind == "moved-line"); });
+      own[&symbol] = *std::ranges::min_element(changes, {}, [](const Change& change) {
+        return std::tuple(change.weak, change.kind == "moved-line", change.file.empty());
+      });
   }
   std::map<std::string, Change> causes;
   for (const bool weak : {false, true}) {

@@ -11,7 +11,7 @@ bool only_bodies_differ(const Side& base, const Side& head, const Words& inputs,
 Explanations explain(const Side& base, const Side& head, Pairing& pairing, const Placement& placement);
 
 // For each function and variable, by its portable name: its strongest change, or that of the nearest function that it
-// may inline.
+// may inline. One in a system header has no file.
 std::map<std::string, Change> find_causes(const Side& head, Pairing& pairing, Placement& placement);
 
 }  // namespace flakecov
