@@ -3,6 +3,7 @@
 #pragma once
 
 #include "instrument/objects/link_plan.h"
+#include "instrument/objects/section_ties.h"
 #include "instrument/records/unit_change.h"
 
 namespace flakecov {
@@ -24,6 +25,8 @@ struct ObjectChange {
 };
 FLAKECOV_RECORD(ObjectChange, object_identity, output, source, is_comparable, base_fingerprints, base_is_exact, cause,
                 findings, may_inline)
+
+FLAKECOV_RECORD(SplitSections, code, data)
 
 std::string size_prefix(size_t object_size);
 std::string identity_of_object(std::string_view bytes);

@@ -56,6 +56,8 @@ class StateFolder {
   fs::path base_units() const { return path_ / "base-units"; }
   // The tables of this build and its base, by their hashes.
   fs::path fingerprints() const { return path_ / "fingerprints"; }
+  // A SplitSections for each object that the user's own flags would have left less split, under its identity.
+  fs::path split_objects() const { return path_ / "split-objects"; }
   fs::path object_changes() const { return path_ / "object-changes"; }
   fs::path base_fingerprints() const { return base_units() / "fingerprints"; }  // the hashes of all the base's tables
   fs::path base_contents() const { return path_ / "base-contents"; }

@@ -77,6 +77,9 @@ class CompileStep {
     const std::string bytes =
         record_.unit.kind == UnitKind::precompiled_header ? "" : try_read_file(compiled_.output).value_or("");
     take_fingerprints(record_, bytes, state_);
+    const SplitSections split{!command_.has_flag("-ffunction-sections"), !command_.has_flag("-fdata-sections")};
+    if (!record_.object_identity.empty() && (split.code || split.data))
+      save_record(state_.split_objects() / record_.object_identity, split);
     record_.unit.is_exact = probing_.insertions.empty();
     record_.inputs_hash = hash_inputs(record_.unit, hash_file);
     for (const auto& [path, base_hash] : change_.inputs) record_.changed_inputs[path] = hash_file(path);

@@ -15,7 +15,7 @@ bool is_shared_library(const std::string& file) { return file.ends_with(".so") |
 
 }  // namespace
 
-EditedInputs::EditedInputs(const std::set<std::string>& files, const std::string& script, const Session& session,
+EditedInputs::EditedInputs(const std::set<std::string>& files, const SectionHandling& sections, const Session& session,
                            const StateFolder& state)
     : session_(session),
       state_(state),
@@ -31,14 +31,15 @@ EditedInputs::EditedInputs(const std::set<std::string>& files, const std::string
       if (!news.only_exists) add_symbol_change(imported_, name, news);
     }
   }
-  depends_on_files_ = !changes_.empty() || !imported_.empty() || names_sections_exactly(script);
+  depends_on_files_ = !changes_.empty() || !imported_.empty() || names_sections_exactly(sections.script) ||
+                      (sections.collects_garbage && fs::exists(state.split_objects()));
   if (!depends_on_files_) return;
   for (const std::string& file : files) {
     if (!is_shared_library(file)) read_inputs(file);
   }
   plans_ = plan_entry_probes(objects_, imported_, [&](const SymbolFingerprint& copy) { return is_known_copy(copy); });
   give_slots();
-  serve_copies(script);
+  serve_copies(sections);
 }
 
 void EditedInputs::read_inputs(const std::string& file) {
@@ -86,24 +87,28 @@ void EditedInputs::give_slots() {
   slots.save();
 }
 
-void EditedInputs::serve_copies(const std::string& script) {
+void EditedInputs::serve_copies(const SectionHandling& sections) {
   std::set<uint32_t> slots;
   for (const Input& input : inputs_) {
     for (const auto& [section, slot] : input.slots) slots.insert(slot);
   }
   std::optional<ProbeWindow> window;
   std::map<std::string, std::map<size_t, std::string>> copies;  // by file and offset
-  const bool renames = names_sections_exactly(script);
+  const bool renames = names_sections_exactly(sections.script);
   for (size_t i = 0; i < inputs_.size(); ++i) {
     const Input& input = inputs_[i];
-    if (input.slots.empty() && !renames) continue;
+    const auto split = sections.collects_garbage
+                           ? load_record<SplitSections>(state_.split_objects() / identity_of_object(objects_[i].bytes))
+                           : std::nullopt;
+    if (input.slots.empty() && !renames && !split) continue;
     try {
       Object object = read_object(objects_[i].bytes);
       if (!input.slots.empty()) {
         if (!window) window.emplace(object.header, *slots.begin(), *slots.rbegin());
         add_entry_probes(object, input.slots, *window);
       }
-      if (rename_sections_for(script, object) || !input.slots.empty()) {
+      const bool is_tied = split && tie_sections(object, *split);
+      if (rename_sections_for(sections.script, object) || is_tied || !input.slots.empty()) {
         std::string copy = write_object(std::move(object));
         copies[input.file][input.offset] = std::move(copy);
         summary_ += encode(std::tie(input.file, input.offset, input.slots));

@@ -7,10 +7,16 @@
 
 namespace flakecov {
 
+// What makes a link notice how its objects are split into sections.
+struct SectionHandling {
+  std::string script;  // the text of its linker scripts
+  bool collects_garbage = false;
+};
+
 class EditedInputs {
  public:
-  // `files` are the real paths of those that the link may read. `script` is the text of its linker scripts.
-  EditedInputs(const std::set<std::string>& files, const std::string& script, const Session& session,
+  // `files` are the real paths of those that the link may read.
+  EditedInputs(const std::set<std::string>& files, const SectionHandling& sections, const Session& session,
                const StateFolder& state);
 
   // What the link needs besides its own arguments. Both are empty if nothing is edited.
@@ -39,7 +45,7 @@ class EditedInputs {
   void add_input(Input input, std::string_view bytes);
   bool is_known_copy(const SymbolFingerprint& copy);
   void give_slots();
-  void serve_copies(const std::string& script);
+  void serve_copies(const SectionHandling& sections);
 
   const Session& session_;
   const StateFolder& state_;

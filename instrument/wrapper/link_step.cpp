@@ -66,17 +66,20 @@ std::set<std::string> traced_inputs(const LinkRecord& link) {
   return files;
 }
 
-std::string text_of_scripts(const CompilerCommand& command) {
+SectionHandling section_handling(const CompilerCommand& command) {
   std::string text;
+  bool collects_garbage = false;
   std::string previous;
   for (const std::string& flag : describe_link(command).flags) {
     for (const std::string_view option : {"-T", "--script="}) {
       if (flag.starts_with(option)) text += try_read_file(flag.substr(option.size())).value_or("");
     }
     if (previous == "-T" || previous == "--script") text += try_read_file(flag).value_or("");
+    if (contains(flag, "-gc-sections") && !contains(flag, "print-gc"))
+      collects_garbage = !contains(flag, "-no-gc-sections");
     previous = flag;
   }
-  return text;
+  return {text, collects_garbage};
 }
 
 int link_with(const EditedInputs& edited, const std::optional<std::string>& listener, const CompilerCommand& command,
@@ -112,10 +115,10 @@ int run_link_step(const CompilerCommand& command, const Session& session, const 
     std::erase_if(files, [&](const std::string& file) { return file.starts_with("/usr/") && !session.is_ours(file); });
     return files;
   };
-  const std::string script = text_of_scripts(command);
+  const SectionHandling sections = section_handling(command);
   const auto listener = listener_for(command, own_units, session, state);
   const std::set<std::string> likely = editable(likely_inputs(command));
-  std::optional<EditedInputs> edited(std::in_place, likely, script, session, state);
+  std::optional<EditedInputs> edited(std::in_place, likely, sections, session, state);
   if (const int status = link_with(*edited, listener, command, false, link)) return status;
 
   // Which files a link reads is known for sure only afterwards.
@@ -123,7 +126,7 @@ int run_link_step(const CompilerCommand& command, const Session& session, const 
   if (edited->depends_on_files() && !std::ranges::includes(likely, files)) {
     const std::string applied = edited->summary();
     files.insert(likely.begin(), likely.end());
-    if (edited.emplace(files, script, session, state).summary() != applied) {
+    if (edited.emplace(files, sections, session, state).summary() != applied) {
       if (const int status = link_with(*edited, listener, command, true, link)) return status;
     }
   }

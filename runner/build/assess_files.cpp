@@ -134,7 +134,7 @@ void assess_objects(const BuildFacts& facts, BuiltProject& project) {
                               true});
   };
   for (const BuiltUnit& built : facts.records.units()) {
-    if (!built.holds_change() || fs::exists(facts.state.link(built.unit.output))) continue;
+    if (!(built.holds_change() || built.change.affected()) || fs::exists(facts.state.link(built.unit.output))) continue;
     add(built.unit.output,
         sources[fs::path(built.unit.output).filename()] = facts.session.display_path(built.unit.source));
   }

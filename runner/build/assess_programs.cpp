@@ -179,9 +179,10 @@ void assess_programs(const BuildFacts& facts, BuiltProject& project) {
       extend(module->doubts, part.doubts);
       extend(module->bindings, part.bindings);
       extend(module->slots, part.slots);
-      if (built->holds_change()) {
-        module->file_changes.push_back(
-            {facts.session.display_path(built->unit.source), 0, "file", "is compiled into " + name});
+      // Debug information and unused data may differ where no code does.
+      if (built->holds_change() || built->change.affected()) {
+        module->file_changes.push_back({facts.session.display_path(built->unit.source), 0, "file",
+                                        "is compiled into " + name, !built->holds_change()});
       }
     }
     add_entry_probes(link, symbols, facts, *module, project);

@@ -27,9 +27,11 @@ bool has_followed(const BuiltLink& link, const std::string& name, const SymbolCh
 void note_object_changes(const BuildRecords& records, const Session& session, const StateFolder& state) {
   std::set<std::string> outdated;
   std::error_code missing;
-  for (const fs::directory_entry& entry : fs::directory_iterator(state.object_changes(), missing))
-    outdated.insert(entry.path());
+  for (const fs::path& folder : {state.object_changes(), state.split_objects()}) {
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder, missing)) outdated.insert(entry.path());
+  }
   for (const BuiltUnit& built : records.units()) {
+    outdated.erase(state.split_objects() / built.object_identity);
     const auto change = built.fits_change() ? object_change_of(built, built.change, session) : std::nullopt;
     if (!change) continue;
     const fs::path path = state.object_changes() / change->name();

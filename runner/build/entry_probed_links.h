@@ -6,7 +6,8 @@
 
 namespace flakecov {
 
-// Leaves the wrapper a record of each object that differs from the present base, and of no other.
+// Leaves the wrapper a record of each object that differs from the present base, and of no other. Removes its notes of
+// objects that are gone.
 void note_object_changes(const BuildRecords& records, const Session& session, const StateFolder& state);
 
 // Whether its probes are those that its objects need for the present change.

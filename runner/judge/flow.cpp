@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 
 #include <algorithm>
 #include <ranges>
@@ -27,6 +28,22 @@ struct stat status_of(std::string_view path) {
   struct stat status{};
   stat(std::string(path).c_str(), &status);
   return status;
+}
+
+std::string extended_attributes_of(const std::string& path) {
+  const auto whole = [](const auto& ask) {
+    std::string text(std::max<ssize_t>(ask(nullptr, 0), 0), '\0');
+    if (!text.empty()) text.resize(std::max<ssize_t>(ask(text.data(), text.size()), 0));
+    return text;
+  };
+  std::string attributes;
+  for (const std::string& name :
+       split(whole([&](char* text, size_t size) { return listxattr(path.c_str(), text, size); }), '\0')) {
+    if (name == "security.selinux") continue;  // the machine's choice
+    attributes += " " + name + "=" +
+                  whole([&](char* text, size_t size) { return getxattr(path.c_str(), name.c_str(), text, size); });
+  }
+  return attributes.empty() ? "" : " " + hash_text(attributes);
 }
 
 // A time is part of the state only if somebody chose it.
@@ -91,13 +108,14 @@ std::string Flow::state_found(size_t execution, std::string_view path, const Pat
   if (use.missed || use.listed) return "";
   if (!use.looked && !use.read) return "present";
   const struct stat status = status_of(path);
-  if (S_ISDIR(status.st_mode)) return fmt::format("folder {:o}", status.st_mode);
+  if (S_ISDIR(status.st_mode))
+    return fmt::format("folder {:o}", status.st_mode) + extended_attributes_of(std::string(path));
   const Writers* writers = history_.writers_of(path);
   if (writers != nullptr && !writers->all_before({execution, history_.nodes()[execution].lifetime()})) return "";
   const auto [entry, is_new] = contents_.try_emplace(path);
   constexpr off_t largest_compared = 64 << 20;
   if (is_new && S_ISREG(status.st_mode) && status.st_size <= largest_compared) {
-    entry->second = hash_file(path) + attributes_of(status);
+    entry->second = hash_file(path) + attributes_of(status) + extended_attributes_of(std::string(path));
   }
   return entry->second;
 }

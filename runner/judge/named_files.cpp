@@ -1,6 +1,7 @@
 #include "runner/judge/named_files.h"
 
 #include "instrument/command/flag_table.h"
+#include "runner/build/object_file.h"
 #include "runner/file_kinds.h"
 
 namespace flakecov {
@@ -64,6 +65,16 @@ const std::string& NamedFiles::named_in_file(const std::string& path) const {
                                     ", which can no longer be searched for the names of changed files";
 }
 
+bool NamedFiles::handles_assertions(const std::string& program) const {
+  const auto [entry, is_new] = handlers_.try_emplace(program);
+  if (!is_new) return entry->second;
+  const SymbolTable symbols(program);
+  const bool holds_c_library = symbols.defines("__libc_start_main");
+  return entry->second = symbols.defines("__wrap___assert_fail") ||
+                         symbols.defines("_ZN5boost16assertion_failedEPKcS1_S1_l") ||
+                         (!holds_c_library && (symbols.defines("__assert_fail") || symbols.defines("__assert_func")));
+}
+
 std::string NamedFiles::named_by(const Observation& test, const PathHistory& history) const {
   if (edited_sources_.empty() && came_or_went_.empty()) return "";
   const SuiteTest& definition = test.trial->execution.test;
@@ -72,6 +83,8 @@ std::string NamedFiles::named_by(const Observation& test, const PathHistory& his
   std::string named = named_in(join(texts, "\n"));
   for (const KnownModule* module : test.scan->started) {
     if (named.empty()) named = named_in_file(module->path);
+    if (named.empty() && !edited_sources_.empty() && handles_assertions(module->path))
+      named = "it has a handler of its own for assertions, whose lines may have moved";
   }
   for (const auto& [path, use] : test.scan->uses) {
     if (!named.empty() || !use.read || !(is_within(path, root_) || is_within(path, definition.directory))) continue;

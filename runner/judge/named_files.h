@@ -18,11 +18,13 @@ class NamedFiles {
  private:
   std::string named_in(std::string_view text) const;
   const std::string& named_in_file(const std::string& path) const;
+  bool handles_assertions(const std::string& program) const;
 
   const fs::path root_;
   std::set<fs::path> edited_sources_;
   std::set<std::string> came_or_went_;
   mutable std::map<std::string, std::string> by_path_;
+  mutable std::map<std::string, bool> handlers_;
 };
 
 }  // namespace flakecov

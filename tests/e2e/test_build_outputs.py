@@ -127,3 +127,12 @@ def test_a_new_case_that_ctest_discovers_costs_the_others_no_retry(project):
     project.write({"t.cpp": source + "TEST(S, New) {}\n"})
     project.flake.touch()
     assert judge(project).verdict("S.Old") == "flaky"
+
+
+@pytest.mark.parametrize("old, new", [("width", "breadth"), ("tool 1.0", "tool-1.0")])
+def test_a_test_that_reads_debug_information_or_unused_data(project, old, new):
+    source = 'struct s { int width; } one;\nstatic const char id[] __attribute__((used)) = "tool 1.0";\n' + MAIN
+    check = shell_test("check", f'grep -qa "{old}" tool && ! grep -qa "{new}" tool')
+    create(project, TOOL + "target_compile_options(tool PRIVATE -g)\n" + check, files={"tool.c": source})
+    project.edit("tool.c", old, new)
+    assert judge(project).verdict("check") == "likely-flaky"

@@ -205,3 +205,12 @@ def test_two_chance_failures_at_a_commit_do_not_outlast_a_pass(project):
     assert project.flakecov("run").status == 0
     project.flake.touch()
     assert judge(project).verdict("bystander") == "flaky"
+
+
+def test_a_test_with_its_own_assertion_handler_is_confirmed_when_a_line_moves(project):
+    create(project, "add_executable(t t.c half.c)\nadd_test(t t)", files={
+        "half.c": "#include <assert.h>\nvoid half(int n) { assert(n % 2 == 0); }\n",
+        "t.c": "#include <stdlib.h>\nvoid half(int);\nint main(void) { half(3); }\n"
+               "void __assert_fail(const char* a, const char* b, unsigned line, const char* c) { exit(line != 2); }\n"})
+    project.edit("half.c", "void", "\nvoid")
+    assert judge(project).verdict("t") == "likely-flaky"

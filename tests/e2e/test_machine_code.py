@@ -220,3 +220,30 @@ def test_without_the_pass_functions_are_probed_and_the_report_says_so(project, t
     project.flake.touch()
     output = run()
     assert "SUSPECT  victim" in output and "FLAKY  bystander" in output
+
+
+@pytest.mark.parametrize("linker", ["bfd", "gold", "lld", "mold"])
+@pytest.mark.parametrize("compiler", ["gcc", "clang-19"])
+def test_the_linker_collects_no_more_garbage_than_in_a_plain_build(project, compiler, linker):
+    project.env["CC"] = compiler
+    flags = "add_compile_options(-O2 -ffunction-sections -fdata-sections)\n"
+    source = SOURCES["price.c"] + "int spare_table[] = {1};\nint spare_function(void) { return 7; }\n"
+    create(project, program(options=f"{flags}add_link_options(-fuse-ld={linker} -Wl,--gc-sections)"),
+           files=SOURCES | {"price.c": source})
+
+    def spares():
+        return project.sh("nm", ".flakecov/build/t").stdout.count(" spare_")
+
+    assert spares() == 0
+    project.edit("CMakeLists.txt", " -ffunction-sections -fdata-sections", "")
+    project.edit(*EDITS["macro"])
+    assert (judge(project).verdict("victim"), spares()) == ("suspect", 2)
+
+
+def test_an_alias_that_a_widely_used_header_retargets(project):
+    source = '#include "rate.h"\nint rates[] = {1, 5};\nint ready(void) { return 1; }\nint old(void) { return 42; }\n' \
+             "int new(void) { return 0; }\nint price(void) __attribute__((alias(CHOICE)));\n"
+    create(project, program() + "target_sources(l PRIVATE u0.c u1.c u2.c)\n",
+           files=WIDE | {"rate.h": '#define CHOICE "old"\n', "price.c": source})
+    project.edit("rate.h", "old", "new")
+    assert judge(project).verdict("victim") == "suspect"

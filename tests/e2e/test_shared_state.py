@@ -326,3 +326,17 @@ def test_another_tests_file_that_is_read_out_of_sight(project, edit):
     project.edit(*edit)
     result = judge(project)
     assert (result.status, result.verdict("r")) == (1, "likely-flaky")
+
+
+def test_an_extended_attribute_that_a_changed_test_sets(project):
+    head = "#include <sys/xattr.h>\nint main(void) {\n  char value = 0;\n"
+    try:
+        os.setxattr(project.root, "user.try", b"")
+    except OSError:
+        pytest.skip("this file system has no extended attributes")
+    create(project, "file(TOUCH ${CMAKE_BINARY_DIR}/f)\nadd_executable(w w.c)\nadd_executable(r r.c)\n"
+                    "add_test(w w)\nadd_test(r r)\n",
+           files={"w.c": head + '  return setxattr("f", "user.a", "1", 1, 0);\n}\n',
+                  "r.c": head + '  return getxattr("f", "user.a", &value, 1) != 1 || value != 49;\n}\n'})
+    project.edit("w.c", '"1"', '"2"')
+    assert judge(project, fresh=True).verdict("r") == "likely-flaky"
