@@ -199,6 +199,25 @@ void Flow::link_unwatched(size_t execution) {
   if (!link.writers.empty()) nodes_[execution].links.push_back(std::move(link));
 }
 
+// Their writes show only in the files that they leave, and only where no other test has written since.
+void Flow::link_to_unwatched(size_t execution, const std::vector<size_t>& unwatched) {
+  const PathHistory::Node& user = history_.nodes()[execution];
+  std::vector<size_t> writers;
+  for (const size_t other : unwatched) {
+    const bool is_in_time = other != execution && !user.lifetime().ended_before(history_.nodes()[other].lifetime());
+    if (is_in_time && writers.size() < most_listed_writers) writers.push_back(other);
+  }
+  for (const auto& [path, use] : user.scan->uses) {
+    const auto holds = [&, path = path](const fs::path& folder) { return is_within(path, folder); };
+    if (writers.empty() || !use.learnt() || std::ranges::none_of(shared_folders_, holds)) continue;
+    const struct stat status = status_of(path);
+    const bool is_gone = status.st_mode == 0;
+    const bool is_built = is_within(path, root_) || is_within(path, project_.build_dir);
+    if (is_gone || (is_built ? project_.touched_files.contains(std::string(path)) : S_ISREG(status.st_mode)))
+      nodes_[execution].links.push_back({.path = path, .interval = use.interval, .writers = writers});
+  }
+}
+
 void Flow::link_paths(size_t execution) {
   const Scan& scan = *history_.nodes()[execution].scan;
   for (const auto& [path, use] : scan.uses) link_path(execution, path, use);
@@ -212,7 +231,15 @@ void Flow::add_round(const std::vector<Own>& owns) {
     nodes_.push_back({.own = own, .carried = own.met});
   }
   contents_.clear();
-  for (size_t execution = first; execution < nodes_.size(); ++execution) link_paths(execution);
+  std::vector<size_t> unwatched;
+  for (size_t execution = 0; execution < nodes_.size(); ++execution) {
+    if (history_.nodes()[execution].scan->has_unwatched_program && !nodes_[execution].own.met.empty())
+      unwatched.push_back(execution);
+  }
+  for (size_t execution = first; execution < nodes_.size(); ++execution) {
+    link_paths(execution);
+    link_to_unwatched(execution, unwatched);
+  }
   for (bool grew = true; grew;) {
     grew = false;
     from_crowds_.clear();

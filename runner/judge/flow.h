@@ -71,6 +71,7 @@ class Flow {
   void link_paths(size_t execution);
   void link_path(size_t execution, std::string_view path, const PathUse& use);
   void link_unwatched(size_t execution);
+  void link_to_unwatched(size_t execution, const std::vector<size_t>& unwatched);
   bool is_harmless_folder(std::string_view place, std::string_view path, const std::string& user);
   std::vector<const Writers*> other_writers(size_t execution, std::string_view path, const PathUse& use);
   std::string state_found(size_t execution, std::string_view path, const PathUse& use);

@@ -154,6 +154,8 @@ void Scanner::scan_files(const Trial& trial, Scan& scan) {
   for (size_t i = 0; i < intervals.size(); ++i) {
     for (const FileAccess& file : intervals[i].files) scan_access(file, i, trial.execution, scan);
   }
+  // These come last, or what it read would seem to be of its own making.
+  for (const FileAccess& file : trial.possible_writes) scan.uses[file.path].add(file.access);
   std::erase_if(scan.uses, [&](const auto& use) {
     // A test command may link our programs, but what they carry is known.
     return is_tool_cache(use.first) ||

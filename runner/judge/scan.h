@@ -16,6 +16,7 @@ struct Trial {
   bool is_added = false;                     // by the runner or the test command, and not selected
   std::shared_ptr<const KernelOpens> opens;  // of its round
   std::vector<FileAccess> unseen_accesses;
+  std::vector<FileAccess> possible_writes;  // unseen too, and as likely to be another test's
   bool compiled_meanwhile = false;
   bool follows_reset = false;  // the user's own command has put the files back
 };

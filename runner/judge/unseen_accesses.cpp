@@ -86,13 +86,18 @@ void add_unseen_accesses(std::vector<Trial>& trials, const BuiltProject& now) {
     if (!traced.contains(path))
       by_time.emplace(touch.changed, FileAccess{touch.is_new ? Access::create : Access::replace, path});
   }
+  std::map<FileAccess, std::vector<Trial*>> writers;
   for (Trial& trial : trials) {
     const Lifetime& lifetime = trial.execution.lifetime;
     if (lifetime.start < longest_tick) continue;
     for (auto write = by_time.lower_bound(lifetime.start - longest_tick);
          write != by_time.end() && write->first <= lifetime.end; ++write) {
-      trial.unseen_accesses.push_back(write->second);
+      writers[write->second].push_back(&trial);
     }
+  }
+  for (const auto& [write, candidates] : writers) {
+    for (Trial* trial : candidates)
+      (candidates.size() == 1 ? trial->unseen_accesses : trial->possible_writes).push_back(write);
   }
   add_unseen_reads(trials, now.touched_files);
 }

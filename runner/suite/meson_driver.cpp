@@ -158,7 +158,7 @@ class MesonDriver final : public Driver {
   void run_meson(const Wanted& wanted, const Invocation& part, const Conditions& conditions) {
     if (pending_interrupt() != 0) return;
     const fs::path folder = context_.launches.fresh_path();
-    Words options{"-n", "-d"};
+    Words options{"-n", "-d", "-x"};
     // The launcher drops the command that Meson puts after the part's.
     if (!part.words.empty()) options.insert(options.end(), {"-k", std::to_string(part.words.size())});
     std::vector<size_t> positions;

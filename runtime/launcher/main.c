@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
@@ -78,7 +79,8 @@ __attribute__((noinline)) static void spawn(const int* streams, const sigset_t* 
   dup2(streams[output], output);
   dup2(streams[errors], errors);
   sigprocmask(SIG_SETMASK, mask, NULL);
-  execvp(options.words[0], options.words);
+  const bool is_path = strchr(options.words[0], '/') != NULL;
+  (options.forbids_shell && is_path ? execv : execvp)(options.words[0], options.words);
   *(volatile int32_t*)&recording.result.start_error = errno;
   if (launch != NULL) launch->value = 0;
   _exit(not_started);

@@ -26,6 +26,7 @@ static const char usage[] =
     "  -a             pass all output on\n"
     "  -d             wait for the end of the output, even if a daemon holds it open\n"
     "  -l             only list the cases\n"
+    "  -x             do not give a script that lacks #! to the shell\n"
     "  -t SECONDS     stop the program after this time\n"
     "  -e NAME=VALUE  set a variable\n"
     "  -k COUNT       keep only the first words of the command\n";
@@ -39,7 +40,7 @@ struct options read_options(int count, char** words) {
   struct options options = {.watcher = "", .trace_size = 64 << 20, .lock = -1};
   bool announces = false;
   int kept = count;
-  for (int option; (option = getopt(count, words, "+f:nw:r:ug:h:s:m:adlt:e:k:")) != -1;) {
+  for (int option; (option = getopt(count, words, "+f:nw:r:ug:h:s:m:adlxt:e:k:")) != -1;) {
     if (option == 'f') options.files = optarg;
     if (option == 'n') announces = true;
     if (option == 'w') options.watcher = optarg;
@@ -52,6 +53,7 @@ struct options read_options(int count, char** words) {
     if (option == 'a') options.forwards_all = true;
     if (option == 'd') options.awaits_daemons = true;
     if (option == 'l') options.list_only = true;
+    if (option == 'x') options.forbids_shell = true;
     if (option == 't') options.alarm_seconds = atoi(optarg);
     if (option == 'e') putenv(optarg);
     if (option == 'k') kept = atoi(optarg);

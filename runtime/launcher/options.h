@@ -12,6 +12,7 @@ struct options {
   bool forwards_all;
   bool awaits_daemons;
   bool list_only;
+  bool forbids_shell;
   bool untraced;  // only the result is recorded
   unsigned alarm_seconds;
   unsigned grace_seconds;

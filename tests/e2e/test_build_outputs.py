@@ -123,7 +123,8 @@ def test_a_test_that_reads_the_builds_list_of_includes(project, header):
 def test_a_new_case_that_ctest_discovers_costs_the_others_no_retry(project):
     source = '#include <gtest/gtest.h>\nTEST(S, Old) { EXPECT_TRUE(access(getenv("FLAKE_FILE"), F_OK)); }\n'
     create(project, "enable_language(CXX)\ninclude(GoogleTest)\nadd_executable(t t.cpp)\n"
-                    "target_link_libraries(t gtest gtest_main pthread)\ngtest_discover_tests(t)\n", files={"t.cpp": source})
+                    "target_link_libraries(t gtest gtest_main pthread)\ngtest_discover_tests(t)\n",
+           files={"t.cpp": source})
     project.write({"t.cpp": source + "TEST(S, New) {}\n"})
     project.flake.touch()
     assert judge(project).verdict("S.Old") == "flaky"

@@ -141,7 +141,8 @@ def test_statement_granularity_gives_clang_what_a_header_reaches(project):
     create_wide(project)
     project.edit(*EDITS["macro"])
     for granularity, line in (("hybrid", 0), ("statement", 4), ("hybrid", 0)):
-        assert [probe["line"] for probe in project.flakecov("diff", "--granularity", granularity).report["probes"]] == [line]
+        probes = project.flakecov("diff", "--granularity", granularity).report["probes"]
+        assert [probe["line"] for probe in probes] == [line]
 
 
 @pytest.mark.parametrize("fresh", [False, True])

@@ -162,3 +162,12 @@ set_tests_properties(hangs PROPERTIES DEPENDS quick TIMEOUT {2 if ending == "tim
     if ending != "kill":
         assert not list(project.root.parent.glob("flakecov-*"))
         assert "passed" in project.sh(FLAKECOV, "explain", "quick").stdout
+
+
+def test_meson_does_not_give_a_script_without_its_first_line_to_the_shell(project):
+    project.write({"meson.build": "project('p')\ntest('t', find_program('run.sh'))\n", "run.sh": "#!/bin/sh\ntrue\n"})
+    (project.root / "run.sh").chmod(0o755)
+    project.commit()
+    assert project.flakecov("run").status == 0
+    project.edit("run.sh", "#!", "# A licence.\n#!")
+    assert project.flakecov("run").status == 1

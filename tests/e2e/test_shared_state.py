@@ -340,3 +340,15 @@ def test_an_extended_attribute_that_a_changed_test_sets(project):
                   "r.c": head + '  return getxattr("f", "user.a", &value, 1) != 1 || value != 49;\n}\n'})
     project.edit("w.c", '"1"', '"2"')
     assert judge(project, fresh=True).verdict("r") == "likely-flaky"
+
+
+@pytest.mark.parametrize("old, new", [('"1"', '"2"'), ('remove("lock");', "")])
+def test_what_a_changed_static_program_leaves_reaches_the_next_test(project, old, new):
+    writer = WRITER.replace("  return", '  fclose(fopen("lock", "w"));\n  remove("lock");\n  return')
+    reader = '#include <stdio.h>\nint main(void) {\n  int locked = !fopen("lock", "wx");\n  remove("lock");\n' \
+             '  return locked || getc(fopen("made", "r")) != 49;\n}\n'
+    create(project, "add_executable(w w.c)\ntarget_link_options(w PRIVATE -static)\nadd_executable(r r.c)\n"
+                    "add_test(w w)\nadd_test(r r)\n", files={"w.c": writer, "r.c": reader})
+    project.edit("w.c", old, new)
+    result = judge(project)
+    assert (result.status, result.verdict("r")) == (1, "likely-flaky")
