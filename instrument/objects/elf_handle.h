@@ -1,6 +1,8 @@
 #pragma once
 
+#include <fcntl.h>
 #include <libelf.h>
+#include <unistd.h>
 
 #include <memory>
 #include <string_view>
@@ -13,6 +15,16 @@ using ElfHandle = std::unique_ptr<Elf, decltype(&elf_end)>;
 inline ElfHandle open_elf(std::string_view bytes) {
   elf_version(EV_CURRENT);
   return {elf_memory(const_cast<char*>(bytes.data()), bytes.size()), elf_end};
+}
+
+// Null if the file cannot be read.
+inline ElfHandle map_elf(const char* path) {
+  elf_version(EV_CURRENT);
+  const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+  ElfHandle elf(elf_begin(descriptor, ELF_C_READ_MMAP, nullptr), elf_end);
+  elf_cntl(elf.get(), ELF_C_FDREAD);
+  close(descriptor);
+  return elf;
 }
 
 }  // namespace flakecov

@@ -1,12 +1,12 @@
 #include "instrument/records/load_facts.h"
 
-#include <fcntl.h>
 #include <gelf.h>
-#include <unistd.h>
 
 #include <algorithm>
+#include <set>
 
 #include "instrument/objects/elf_handle.h"
+#include "support/hash.h"
 
 namespace flakecov {
 namespace {
@@ -32,9 +32,7 @@ bool has_unique_symbol(Elf_Data* symbols) {
 }  // namespace
 
 Words load_facts(const fs::path& program, bool is_library) {
-  elf_version(EV_CURRENT);
-  const int descriptor = open(program.c_str(), O_RDONLY | O_CLOEXEC);
-  const ElfHandle elf(elf_begin(descriptor, ELF_C_READ_MMAP, nullptr), elf_end);
+  const ElfHandle elf = map_elf(program.c_str());
   Words facts{"is linked"};
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf.get(), section)) != nullptr;) {
     GElf_Shdr header{};
@@ -49,13 +47,27 @@ Words load_facts(const fs::path& program, bool is_library) {
     if (segment.p_type == PT_GNU_STACK && (segment.p_flags & PF_X) != 0)
       facts.emplace_back("needs an executable stack");
   }
-  close(descriptor);
   // The compiler's own libraries come and go with the first and last use of a feature, and act only when called.
   std::erase_if(facts, [](const std::string& fact) {
     return starts_with_any(fact, {"needs libstdc++", "needs libc++", "needs libgcc_s", "needs ld-linux"}) ||
            fact == "needs libc";
   });
   return facts;
+}
+
+std::string hash_undefined_symbols(const fs::path& library) {
+  const ElfHandle elf = map_elf(library.c_str());
+  std::set<std::string> names;
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf.get(), section)) != nullptr;) {
+    GElf_Shdr header{};
+    if (gelf_getshdr(section, &header) == nullptr || header.sh_type != SHT_DYNSYM) continue;
+    GElf_Sym symbol{};
+    for (int index = 0; gelf_getsym(elf_getdata(section, nullptr), index, &symbol) != nullptr; ++index) {
+      const char* name = symbol.st_shndx == SHN_UNDEF ? elf_strptr(elf.get(), header.sh_link, symbol.st_name) : nullptr;
+      if (name != nullptr) names.insert(name);
+    }
+  }
+  return hash_text(join({names.begin(), names.end()}, " "));
 }
 
 }  // namespace flakecov

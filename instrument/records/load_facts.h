@@ -10,4 +10,7 @@ namespace flakecov {
 // What the loader is told about a program or library, as phrases. There is always at least one.
 Words load_facts(const fs::path& program, bool is_library);
 
+// They decide what a program that links with the library exports, and whether it links at all.
+std::string hash_undefined_symbols(const fs::path& library);
+
 }  // namespace flakecov

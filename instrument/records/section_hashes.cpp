@@ -1,12 +1,10 @@
 #include "instrument/records/section_hashes.h"
 
-#include <fcntl.h>
 #include <gelf.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <memory>
 
+#include "instrument/objects/elf_handle.h"
 #include "support/hash.h"
 
 namespace flakecov {
@@ -20,12 +18,9 @@ bool follows_from_code(std::string_view section) {
 }  // namespace
 
 SectionHashes section_hashes(const fs::path& program) {
-  elf_version(EV_CURRENT);
-  const int descriptor = open(program.c_str(), O_RDONLY | O_CLOEXEC);
-  const std::unique_ptr<Elf, decltype(&elf_end)> elf(elf_begin(descriptor, ELF_C_READ_MMAP, nullptr), elf_end);
+  const ElfHandle elf = map_elf(program.c_str());
   size_t size = 0;
   const char* start = elf_rawfile(elf.get(), &size);
-  close(descriptor);
   GElf_Ehdr file{};
   size_t names = 0;
   if (start == nullptr || gelf_getehdr(elf.get(), &file) == nullptr || elf_getshdrstrndx(elf.get(), &names) != 0) {

@@ -56,9 +56,10 @@ FLAKECOV_RECORD(UnitRecord, unit, system_inputs, command_files, has_unknown_laun
 struct LinkInput {
   std::string path;
   std::string stamp;
-  Words members;  // of an archive: those that the linker took
+  Words members;                  // of an archive: those that the linker took
+  std::string undefined_symbols;  // of a shared library of this build, hashed
 };
-FLAKECOV_RECORD(LinkInput, path, stamp, members)
+FLAKECOV_RECORD(LinkInput, path, stamp, members, undefined_symbols)
 
 // A thin archive holds only the paths of its members.
 inline std::string thin_member_path(const fs::path& archive, const std::string& member) {

@@ -117,6 +117,10 @@ class BuildStep {
     }
     if (!command_.links()) return;
     link.observed &= knows_all_inputs;
+    for (LinkInput& input : link.inputs) {
+      if (session_.is_ours(input.path) && contains(input.path, ".so"))
+        input.undefined_symbols = hash_undefined_symbols(input.path);
+    }
     link.stamp = file_stamp(link.output);
     link.sections = section_hashes(link.output);
     link.loading = load_facts(link.output, command_.links_library());

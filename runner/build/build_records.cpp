@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "instrument/records/load_facts.h"
 #include "instrument/records/section_hashes.h"
 #include "support/hash.h"
 #include "support/paths.h"
@@ -104,6 +105,8 @@ void BuildRecords::trace(BuiltLink& link) {
   for (const LinkInput& input : link.inputs) {
     if (linked_.contains(input.path)) {
       link.others.push_back({input.path});
+      link.misses_library_change |= !input.undefined_symbols.empty() && file_stamp(input.path) != input.stamp &&
+                                    input.undefined_symbols != hash_undefined_symbols(input.path);
       continue;
     }
     // Make deletes intermediate objects. A system library may change without a new link.

@@ -39,8 +39,9 @@ FLAKECOV_RECORD(OtherInput, path, hash)
 struct BuiltLink : LinkRecord {
   std::vector<BuiltUnit*> units;  // in the linker's order
   std::vector<OtherInput> others;
-  bool is_outdated = false;  // an input has changed since
-  std::string edits;         // what the build did to the output afterwards: see section_hashes.h
+  bool is_outdated = false;            // an input has changed since
+  bool misses_library_change = false;  // Meson links again only if what a library defines has changed
+  std::string edits;                   // what the build did to the output afterwards: see section_hashes.h
 
   bool is_shared() const;
   // Whether other code may look its symbols up by name.

@@ -74,6 +74,8 @@ struct BuiltProject {
   int base_distance = -1;
   bool trust_base = false;
   double seconds = 0;
+  // When each build against this base began and ended, in nanoseconds of the real-time clock.
+  std::map<uint64_t, uint64_t> build_times;
 
   uint32_t slot_count = 0;  // every probe's slot is below this
   std::vector<Probe> probes;
@@ -106,7 +108,7 @@ struct BuiltProject {
   std::string tree_change;  // how the work tree has ceased to be what was built; empty if it has not
 };
 FLAKECOV_RECORD(BuiltProject, system, build_dir, commit, branch, dirty, configuration, options, base, base_distance,
-                trust_base, seconds, slot_count, probes, definitions, idle_slots, modules, inputs, uncertain_inputs,
-                doubts, base_is_partial, includes_differ, diffs, notes, manifest, blobs)
+                trust_base, seconds, build_times, slot_count, probes, definitions, idle_slots, modules, inputs,
+                uncertain_inputs, doubts, base_is_partial, includes_differ, diffs, notes, manifest, blobs)
 
 }  // namespace flakecov

@@ -101,7 +101,7 @@ bool remove_stale_outputs(BuildRecords& records, const SymbolChanges& symbols, c
   for (const BuiltLink& link : records.links()) {
     const bool has_its_probes =
         fits_change(link, session) && (!link.observed || !overlooked_changes(link, symbols, records).can_be_probed);
-    if (!link.is_outdated && has_its_probes &&
+    if (!link.is_outdated && !link.misses_library_change && has_its_probes &&
         std::ranges::none_of(link.units, [&](auto* unit) { return stale.contains(unit); }))
       continue;
     remove_output(link.output);

@@ -33,6 +33,11 @@ std::map<std::string, TouchedFile> files_touched_since(uint64_t time, const std:
   return touched;
 }
 
+uint64_t change_time_of(const std::string& path) {
+  const struct statx status = status_of(path.c_str());
+  return S_ISREG(status.stx_mode) ? nanoseconds_of(status.stx_ctime) : 0;
+}
+
 std::optional<bool> was_born_since(const std::string& path, uint64_t time) {
   constexpr uint64_t longest_tick = 10'000'000;
   const struct statx status = status_of(path.c_str());

@@ -12,6 +12,9 @@ uint64_t file_system_time(const fs::path& mark);
 std::map<std::string, TouchedFile> files_touched_since(uint64_t time, const std::set<std::string>& paths,
                                                        const std::set<std::string>& written);
 
+// When a regular file last changed; 0 for anything else.
+uint64_t change_time_of(const std::string& path);
+
 // `time` is of the real-time clock. The file system's may lag it by a tick, so a file born just before counts too.
 // Empty if the file is gone, or its file system keeps no times of birth.
 std::optional<bool> was_born_since(const std::string& path, uint64_t time);

@@ -79,6 +79,7 @@ struct Workspace::State {
   fs::path saved_build() const { return state.path() / "build"; }
   fs::path saved_activity() const { return state.path() / "activity"; }
   fs::path saved_outputs() const { return state.path() / "outputs"; }
+  fs::path saved_times() const { return state.path() / "build-times"; }
   fs::path distrust_mark() const { return state.path() / "distrusted"; }
   const Manifest* base() const { return base_manifest ? &*base_manifest : nullptr; }
 
@@ -167,7 +168,8 @@ struct Workspace::State {
     const Session previous = load_record<Session>(state.session()).value_or(Session{});
     if (previous.base != project.base) {
       kept.retire_slots();
-      for (const fs::path& path : {state.base_contents(), state.path() / "surveys"}) fs::remove_all(path);
+      for (const fs::path& path : {state.base_contents(), state.path() / "surveys", saved_times()})
+        fs::remove_all(path);
     }
     load_base();
     session = {.root = repository.root(),
@@ -375,6 +377,10 @@ Workspace::~Workspace() = default;
 BuiltProject Workspace::build() {
   State& s = *state_;
   const auto started = std::chrono::steady_clock::now();
+  const auto real_time = [] {
+    return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+  };
+  const uint64_t started_at = real_time();
   fs::remove(s.saved_build());
   if (s.configure_and_build()) {
     s.progress.note("A step of the build may have left stale files, so all but the objects is made again");
@@ -382,6 +388,9 @@ BuiltProject Workspace::build() {
     s.configure_and_build();
   }
   s.project.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
+  s.project.build_times = load_record<decltype(s.project.build_times)>(s.saved_times()).value_or(s.project.build_times);
+  s.project.build_times[started_at] = real_time();
+  save_record(s.saved_times(), s.project.build_times);
   save_record(s.saved_build(), SavedBuild{s.project, s.repository.root(), s.guard.state(), s.tree.products(), s.blobs});
   s.prepare_for_tests();
   return s.project;

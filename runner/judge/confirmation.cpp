@@ -10,6 +10,7 @@
 #include "runner/file_kinds.h"
 #include "runner/judge/attribution.h"
 #include "runner/judge/test_output.h"
+#include "runner/judge/uncompared_files.h"
 
 namespace flakecov {
 namespace {
@@ -53,7 +54,7 @@ bool looks_like_memory_fault(const Observation& source, const Attempt& attempt) 
 
 Confirmation::Confirmation(const Settings& settings, const BuiltProject& project, const Store& store,
                            Observer& observer)
-    : settings_(settings), store_(store), observer_(observer), named_files_(project, settings.root) {
+    : settings_(settings), project_(project), store_(store), observer_(observer), named_files_(project, settings.root) {
   may_shift_schedule_ = std::ranges::any_of(project.inputs, [](const ChangedInput& input) {
     return !input.is_output && !input.compiled && !is_code_or_document(input.path);
   });
@@ -92,6 +93,11 @@ std::string Confirmation::reason_in(const Observation& source, const Attempt& at
     return fmt::format("it collided with the test {}, and may do so in every run", *rivals.begin());
   }
   if (std::string named = named_files_.named_by(source, observer_.history()); !named.empty()) return named;
+  if (const auto file = uncompared_file_read_by(source.number, observer_.history(), project_, settings_.root);
+      !file.empty()) {
+    return fmt::format("it read {}, which was made before the tests and is not compared with the base",
+                       observer_.flow().display_path(file));
+  }
   const Catalog& catalog = observer_.catalog();
   const auto holds_change = [&](const KnownModule* module) {
     return !catalog.changes(module->everything(), 1).empty();

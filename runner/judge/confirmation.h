@@ -31,6 +31,7 @@ class Confirmation {
   std::string reason_in(const Observation& source, const Attempt& attempt) const;
 
   const Settings& settings_;
+  const BuiltProject& project_;
   const Store& store_;
   Observer& observer_;
   const NamedFiles named_files_;

@@ -214,3 +214,19 @@ def test_a_test_with_its_own_assertion_handler_is_confirmed_when_a_line_moves(pr
                "void __assert_fail(const char* a, const char* b, unsigned line, const char* c) { exit(line != 2); }\n"})
     project.edit("half.c", "void", "\nvoid")
     assert judge(project).verdict("t") == "likely-flaky"
+
+
+GENERATOR = '#include <stdio.h>\nint main(void) {\n  return puts("42") < 0;\n}\n'
+
+
+@pytest.mark.parametrize("making, table", [
+    ("add_custom_command(TARGET gen POST_BUILD COMMAND gen >${CMAKE_SOURCE_DIR}/../table)", "../../../table"),
+    ('file(WRITE ${CMAKE_BINARY_DIR}/make.cmake "execute_process(COMMAND ${CMAKE_BINARY_DIR}/gen OUTPUT_FILE '
+     '${CMAKE_BINARY_DIR}/table)")\nset_property(DIRECTORY PROPERTY TEST_INCLUDE_FILES ${CMAKE_BINARY_DIR}/make.cmake)',
+     "table")])
+def test_a_file_that_is_made_before_the_tests_and_not_compared(project, making, table):
+    create(project, f"add_executable(gen gen.c)\n{making}\nadd_test(t grep -q 42 {table})\n",
+           files={"gen.c": GENERATOR})
+    project.edit("gen.c", "42", "43")
+    for _ in range(2):
+        assert project.flakecov("run").verdict("t") == "likely-flaky"

@@ -264,3 +264,19 @@ def test_a_build_that_mends_itself_by_running_again_still_blocks(project):
     assert judge(project).status == 1
     project.write({"README": ""})
     assert judge(project).status == 1
+
+
+def test_meson_links_a_host_again_when_its_library_ceases_to_need_it(project):
+    project.env |= PLAIN_COMPILERS
+    project.write({"core.c": "int host(void);\nint start(void) {\n  return host();\n}\n",
+                   "plug.c": "int host(void);\nint plug(void) { return host(); }\n",
+                   "t.c": "#include <dlfcn.h>\nint start(void);\nint host(void) { return 0; }\n"
+                          "int main(int c, char** v) { return c < 2 ? start() : !dlopen(v[1], RTLD_NOW); }\n",
+                   "meson.build": """
+                       project('p', 'c', default_options: ['b_lundef=false'])
+                       t = executable('t', 't.c', link_with: shared_library('core', 'core.c'))
+                       test('plug', t, args: shared_module('plug', 'plug.c'))
+                   """})
+    assert judge(project).status == 0
+    project.edit("core.c", "return host()", "return 0")
+    assert judge(project).status == 1

@@ -33,6 +33,8 @@ bool is_test_registrar(llvm::StringRef name) {
                              "_ZN7doctest6detail12setTestSuite", "9ut_detail24auto_test_unit_registrarC"});
 }
 
+bool sets_test_suite(llvm::StringRef name) { return name.starts_with("_ZN7doctest6detail12setTestSuite"); }
+
 bool is_standard_library(llvm::StringRef name) {
   return begins_with_one_of(name, {"_ZNSt", "_ZNKSt", "_ZSt", "_ZNSa", "_ZNSs", "_ZN9__gnu_cxx", "_ZNK9__gnu_cxx"});
 }

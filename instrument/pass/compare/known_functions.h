@@ -11,6 +11,9 @@ bool is_assertion_handler(llvm::StringRef name);
 // It adds a test to a framework's list.
 bool is_test_registrar(llvm::StringRef name);
 
+// It sets the suite, with its decorators, of the tests that are registered after it.
+bool sets_test_suite(llvm::StringRef name);
+
 bool is_standard_library(llvm::StringRef name);
 // By its path, as a header of libstdc++ or libc++.
 bool is_standard_header(llvm::StringRef path);

@@ -81,6 +81,7 @@ std::optional<StartUpItem> item_of(const Function& function, const std::string& 
   for (const GlobalValue* symbol : symbols_in(function)) {
     // Every unit that includes <iostream> has one of these.
     if (symbol->getName().contains("8ios_base4InitC")) return std::nullopt;
+    item.sets_suite |= sets_test_suite(symbol->getName());
     const auto* variable = dyn_cast<GlobalVariable>(symbol);
     if (variable == nullptr) continue;
     const auto* text = variable->hasInitializer() ? dyn_cast<ConstantDataArray>(variable->getInitializer()) : nullptr;

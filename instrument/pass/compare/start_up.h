@@ -9,6 +9,7 @@ struct StartUpItem {
   const llvm::GlobalValue* symbol = nullptr;
   std::string identity;  // the same on both sides: when it runs, and what it initialises
   bool registers_test = false;
+  bool sets_suite = false;
   // Clang initialises inline variables apart, and GCC amid the others. So they are placed by where they are defined.
   bool is_inline = false;
   size_t definition = 0;  // its initialiser's place in the module, from 1; 0 for a template's variable or another item

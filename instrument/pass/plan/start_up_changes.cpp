@@ -22,7 +22,19 @@ StartUpChanges::StartUpChanges(const Side& base, const Side& head, Pairing& pair
     unpaired.erase(old);
   }
   find_moved_inline_variables();
+  find_tests_in_other_suites();
   for (const auto& [identity, index] : unpaired) entries_.push_back({.item = old_items_[index], .is_removed = true});
+}
+
+void StartUpChanges::find_tests_in_other_suites() {
+  std::map<const StartUpItem*, const StartUpItem*> old_suites;
+  const StartUpItem* suite = nullptr;
+  for (const StartUpItem& item : old_items_) old_suites[&item] = suite = item.sets_suite ? &item : suite;
+  suite = nullptr;
+  for (Entry& entry : entries_) {
+    if (entry.item.sets_suite) suite = entry.old != nullptr ? entry.old : &entry.item;
+    entry.changes_suite = entry.item.registers_test && entry.old != nullptr && old_suites.at(entry.old) != suite;
+  }
 }
 
 void StartUpChanges::find_moved_inline_variables() {
@@ -44,6 +56,9 @@ void StartUpChanges::find_moved_inline_variables() {
 std::optional<Change> StartUpChanges::change_of(const Entry& entry, const Placement& placement) {
   const Change* handed_up = entry.pair != nullptr ? placement.handed_up(*entry.pair) : nullptr;
   const bool is_reordered = entry.is_out_of_order && !entry.item.registers_test;
+  if (entry.changes_suite)
+    return describer_.at(describer_.place_of(*entry.item.symbol, entry.item.located), "function",
+                         "it is in another suite");
   if (handed_up != nullptr && !handed_up->file.empty() && !(handed_up->weak && is_reordered)) return *handed_up;
   if (entry.pair != nullptr && handed_up == nullptr && !is_reordered) return std::nullopt;
   const Place place = describer_.place_of(*entry.item.symbol, entry.item.located);

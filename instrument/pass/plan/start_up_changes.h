@@ -26,9 +26,11 @@ class StartUpChanges {
     bool is_removed = false;
     bool is_out_of_order = false;
     const StartUpItem* old = nullptr;
+    bool changes_suite = false;
   };
 
   void find_moved_inline_variables();
+  void find_tests_in_other_suites();
   std::optional<Change> change_of(const Entry& entry, const Placement& placement);
   void bind_to_test(const StartUpItem& item, const Change& change, Findings& findings);
 

@@ -100,6 +100,18 @@ TEST(Pass, NamesTheWrittenLineWhereALineDirectiveNamesNoFile) {
   EXPECT_EQ(result.findings.probes.begin()->change, (Change{"a.cpp", 3, "statement", "edited"}));
 }
 
+TEST(Pass, ATestThatLeavesItsSuiteHasChanged) {
+  const PassResult result =
+      compare(R"(namespace doctest::detail { int setTestSuite(const char*), regTest(const char*); }
+static int begin = doctest::detail::setTestSuite("may fail");
+static int first = doctest::detail::regTest("first");
+«|static int end = doctest::detail::setTestSuite("");»
+static int second = doctest::detail::regTest("second");
+«static int end = doctest::detail::setTestSuite("");|»
+)");
+  EXPECT_THAT(result.findings.bindings, ElementsAre(testing::Field(&TestBinding::first_line, 5)));
+}
+
 TEST(Pass, KnowsWhenOnlyPlainBodiesDiffer) {
   const auto only_bodies = [](const std::string& snippet) {
     return compare(snippet).findings.explanations.only_bodies_differ;
