@@ -39,7 +39,6 @@ uint64_t change_time_of(const std::string& path) {
 }
 
 std::optional<bool> was_born_since(const std::string& path, uint64_t time) {
-  constexpr uint64_t longest_tick = 10'000'000;
   const struct statx status = status_of(path.c_str());
   if ((status.stx_mask & STATX_BTIME) == 0) return std::nullopt;
   return nanoseconds_of(status.stx_btime) + longest_tick >= time;

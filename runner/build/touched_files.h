@@ -5,6 +5,9 @@
 
 namespace flakecov {
 
+// A file's time is that of the last tick of the kernel's clock.
+inline constexpr uint64_t longest_tick = 10'000'000;
+
 // The time by the clock that stamps files there, which may be coarse or another machine's. It writes the file `mark`.
 uint64_t file_system_time(const fs::path& mark);
 

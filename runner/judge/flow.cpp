@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "runner/build/touched_files.h"
 #include "support/hash.h"
 
 namespace flakecov {
@@ -210,10 +211,10 @@ void Flow::link_to_unwatched(size_t execution, const std::vector<size_t>& unwatc
   for (const auto& [path, use] : user.scan->uses) {
     const auto holds = [&, path = path](const fs::path& folder) { return is_within(path, folder); };
     if (writers.empty() || !use.learnt() || std::ranges::none_of(shared_folders_, holds)) continue;
-    const struct stat status = status_of(path);
-    const bool is_gone = status.st_mode == 0;
-    const bool is_built = is_within(path, root_) || is_within(path, project_.build_dir);
-    if (is_gone || (is_built ? project_.touched_files.contains(std::string(path)) : S_ISREG(status.st_mode)))
+    const auto may_have_written = [&, changed = change_time_of(std::string(path))](size_t writer) {
+      return changed + longest_tick >= history_.nodes()[writer].lifetime().start;
+    };
+    if (status_of(path).st_mode == 0 || std::ranges::any_of(writers, may_have_written))
       nodes_[execution].links.push_back({.path = path, .interval = use.interval, .writers = writers});
   }
 }

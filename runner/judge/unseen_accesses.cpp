@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "runner/build/touched_files.h"
 #include "runner/judge/rounds.h"
 #include "support/paths.h"
 
@@ -18,9 +19,6 @@ size_t traced_opens(const Scan& scan, const std::string& path) {
   // The loader opens a program several times.
   return is_loaded ? UINT32_MAX : use != scan.uses.end() ? use->second.opens : 0;
 }
-
-// A file's time is that of the last tick of the kernel's clock.
-constexpr uint64_t longest_tick = 10'000'000;
 
 // The C library reads message catalogues, locales and time zones out of the watcher's sight.
 void add_unseen_reads(std::vector<Trial>& trials, const std::map<std::string, TouchedFile>& files) {
