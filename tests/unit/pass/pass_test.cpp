@@ -21,7 +21,7 @@ constexpr const char* library = "namespace std { template <class F> int call(F f
 // Compares the sides of a snippet, in which «old|new» marks each edit.
 PassResult compare(const std::string& snippet, PassRequest request = {.has_floor = true}) {
   const auto disk = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
-  disk->setCurrentWorkingDirectory("/project");
+  EXPECT_FALSE(disk->setCurrentWorkingDirectory("/project"));
   for (const auto& [path, text] : {std::pair<const char*, std::string>{"/project/a.cpp", side_of(snippet, true)},
                                    {"/copies/a.cpp", side_of(snippet, false)},
                                    {"/usr/include/c++/library", library}}) {
