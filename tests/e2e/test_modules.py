@@ -26,4 +26,4 @@ def test_an_edited_interface_blocks_its_importers(project, interface, build):
     assert base.status == 0, base.output
     project.edit(name, "return 2", "return 3")
     result = project.flakecov("run", "--build", build, "--", "./main")
-    assert result.verdict("./main") in ("suspect", "unknown"), result.output
+    assert result.verdict("./main") == "suspect", result.output
