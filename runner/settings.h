@@ -59,6 +59,7 @@ struct Settings {
   std::string target;  // the branch that the change is to be merged into; empty: found from CI variables or git
   bool report_only = false;
   bool isolate = false;
+  bool refine_passes = false;
   int shard = 1;
   int shard_count = 1;
 

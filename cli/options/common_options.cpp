@@ -138,6 +138,8 @@ void add_verdict_options(Options& options, Settings& settings) {
   options.add("target", settings.target, "BRANCH",
               "The branch that the change is to be merged into, for --allow still-failing (default: from CI or git)");
   options.flag("report-only", settings.report_only, "Judge and report, but exit as the test runner did");
+  options.flag("refine-passes", settings.refine_passes,
+               "Look behind the entry probes of passing tests too, so that if_failed in the JSON report is exact");
   options.flag("isolate", settings.isolate, "Give each test case a process of its own");
   add_retry_options(options, settings);
   add_infrastructure_options(options, settings);

@@ -97,7 +97,7 @@ JudgedRun judge_suite(const Settings& settings, const BuiltProject& built, Suite
   check_test_count(count_cases(trials));
   JudgedRun judged{.runner_status = status_of_runner(built, trials)};
   BuiltProject project = after_tests(files_written_by(trials));
-  if (refine) refine(project, hits_of_failures(trials));
+  if (refine) refine(project, hits_of_failures(trials, settings.refine_passes));
   add_unseen_accesses(trials, project);
 
   Observer observer(settings, project, fingerprints, base, store, repository);

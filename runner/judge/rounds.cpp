@@ -128,10 +128,10 @@ std::vector<Trial> run_round(Suite& suite, const BuiltProject& project, const Ba
   return trials;
 }
 
-FailureHits hits_of_failures(const std::vector<Trial>& trials) {
+FailureHits hits_of_failures(const std::vector<Trial>& trials, bool of_passes) {
   FailureHits hits;
   for (const Trial& trial : trials) {
-    if (!is_failure(trial.execution.outcome)) continue;
+    if (!of_passes && !is_failure(trial.execution.outcome)) continue;
     const Trace& trace = trial.execution.trace;
     std::vector<bool> has_passed(trace.intervals.size());
     for (const FrameworkProcess& process : trace.processes) {
@@ -144,7 +144,7 @@ FailureHits hits_of_failures(const std::vector<Trial>& trials) {
     for (size_t at = 0; at < trace.intervals.size(); ++at) {
       const Interval& interval = trace.intervals[at];
       hits.all.insert(interval.slots.begin(), interval.slots.end());
-      if (!has_passed[at]) hits.direct.insert(interval.slots.begin(), interval.slots.end());
+      if (of_passes || !has_passed[at]) hits.direct.insert(interval.slots.begin(), interval.slots.end());
       for (const std::string& module : interval.modules) hits.modules.insert(real_path(module));
     }
   }

@@ -14,7 +14,8 @@ std::vector<Selection> select_tests(Suite& suite, const std::vector<SuiteTest>& 
 std::vector<Trial> run_round(Suite& suite, const BuiltProject& project, const BaseView& base,
                              std::vector<Selection> selections, const Conditions& conditions);
 
-FailureHits hits_of_failures(const std::vector<Trial>& trials);
+// With `of_passes`, every test is taken to have failed.
+FailureHits hits_of_failures(const std::vector<Trial>& trials, bool of_passes);
 
 // Real paths.
 std::set<std::string> files_written_by(const std::vector<Trial>& trials);

@@ -157,6 +157,15 @@ def test_the_probes_of_the_base_are_no_change(project, fresh):
     assert outcomes(result, "bystander") == ["failed"] and "perhaps" not in result.output
 
 
+def test_what_a_passing_test_would_have_got_is_exact_on_request(project):
+    create_wide(project)
+    project.edit("price.c", "checked(1)", "checked(2)")
+    assert judge(project).status == 0
+    project.edit("rate.h", "#define RATE", "#define UNUSED 1\n#define RATE")
+    assert project.flakecov("run").tests["bystander"]["if_failed"] == "suspect"
+    assert project.flakecov("run", "--refine-passes").tests["bystander"]["if_failed"] == "flaky"
+
+
 def test_a_base_from_another_path_is_compared_all_the_same(project):
     create_wide(project)
     project.root = project.root.rename(project.root.with_name("elsewhere"))
